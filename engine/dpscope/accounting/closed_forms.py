@@ -1,0 +1,85 @@
+"""Privacy losses that need no grid."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import erfcx, log_ndtr, ndtri
+
+from dpscope.accounting.curve import DeltaCurve, DeltaCurves
+from dpscope.accounting.loss import MOMENT_ORDERS
+from dpscope.arrays import ULP, Floats
+from dpscope.cache import CACHE
+
+KNOTS = 8192
+"""Keeps the chords of a Gaussian's δ(ε) within about 1e-6 of it."""
+DEVIATIONS = 12
+"""Beyond this many standard deviations lies less than 1e-32 of a normal law."""
+ROUNDING_MARGIN = 1 + 1e-9
+"""Covers the cancellation in δ, which is at worst 1e-10 at the least μ."""
+
+
+@dataclass(frozen=True)
+class GaussianLoss:
+    """The loss between N(μ, 1) and N(0, 1): normal, with mean μ²/2 and deviation μ."""
+
+    mu: float
+
+    def epsilon(self, delta: float) -> float:
+        if self._deltas(np.zeros(1))[0] <= delta:
+            return 0.0
+        # δ(ε) ≤ P(L > ε), so a quantile of L brackets the answer.
+        low, high = 0.0, self.mean() + self.mu * (1 + abs(float(ndtri(delta))))
+        for _ in range(7):  # Each round narrows the bracket 64 times.
+            epsilons = np.linspace(low, high, 65)
+            above = int(np.argmax(self._deltas(epsilons[1:]) <= delta))
+            low, high = epsilons[above : above + 2]
+        return float(high) * ROUNDING_MARGIN
+
+    @CACHE.memoize
+    def curves(self) -> DeltaCurves:
+        reach = DEVIATIONS * self.mu
+        epsilons = np.linspace(max(self.mean() - reach, 0), self.mean() + reach, KNOTS)
+        epsilons = np.union1d(0.0, epsilons)
+        return DeltaCurves.symmetric(DeltaCurve(epsilons, self._deltas(epsilons)))
+
+    def mean(self) -> float:
+        return self.mu**2 / 2 * (1 + 4 * ULP)
+
+    def log_moments(self) -> Floats:
+        return MOMENT_ORDERS * (MOMENT_ORDERS + 1) * self.mean()
+
+    def _deltas(self, epsilons: Floats) -> Floats:
+        """Φ(−z) − e^ε·Φ(−z − μ) with z = ε/μ − μ/2 (Balle and Wang, 2018).
+
+        The second term is written with erfcx, in which e^ε cancels exactly.
+        """
+        z = epsilons / self.mu - self.mu / 2
+        scaled = np.exp(-(z**2) / 2) * erfcx((z + self.mu) / math.sqrt(2)) / 2
+        deltas: Floats = np.minimum((np.exp(log_ndtr(-z)) - scaled) * ROUNDING_MARGIN, 1)
+        return deltas
+
+
+@dataclass(frozen=True)
+class NoiselessLoss:
+    """Without noise, a record is exposed outright as soon as one step samples it."""
+
+    sampling_rate: float
+    steps: int
+
+    def epsilon(self, delta: float) -> float:
+        return math.inf
+
+    def curves(self) -> DeltaCurves:
+        exposed = 1.0
+        if self.sampling_rate < 1:
+            exposed = -math.expm1(self.steps * math.log1p(-self.sampling_rate))
+        deltas = np.full(2, min(exposed * ROUNDING_MARGIN, 1))
+        # The second knot only has to be so far out that e^−ε is nothing.
+        return DeltaCurves.symmetric(DeltaCurve(np.array([0.0, 700.0]), deltas))
+
+    def mean(self) -> float:
+        return math.inf
+
+    def log_moments(self) -> Floats:
+        return np.full_like(MOMENT_ORDERS, math.inf)

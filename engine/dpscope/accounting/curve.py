@@ -1,0 +1,66 @@
+"""Upper bounds on δ as a function of ε."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from dpscope.arrays import Floats
+
+
+@dataclass(frozen=True, eq=False)
+class DeltaCurve:
+    """Upper bounds on δ(ε) at two or more increasing knots.
+
+    The true δ is convex in e^ε and never rises. So chords in e^ε bound it between the knots,
+    and the last value bounds it beyond them.
+    """
+
+    epsilons: Floats
+    deltas: Floats
+
+    @property
+    def nbytes(self) -> int:
+        return self.epsilons.nbytes + self.deltas.nbytes
+
+    def at(self, epsilons: Floats) -> Floats:
+        """Bound δ at values of ε from the first knot up."""
+        inside = np.minimum(epsilons, self.epsilons[-1])
+        right = np.maximum(np.searchsorted(self.epsilons, inside), 1)
+        start, end = self.epsilons[right - 1], self.epsilons[right]
+        left_weight = np.expm1(inside - end) / np.expm1(start - end)
+        return self.deltas[right] + left_weight * (self.deltas[right - 1] - self.deltas[right])
+
+    def epsilon(self, delta: float) -> float:
+        """The least ε, from the first knot up, at which the bound is at most `delta`."""
+        if self.deltas[-1] > delta:
+            return math.inf
+        right = int(np.argmax(self.deltas <= delta))
+        if right == 0:
+            return float(self.epsilons[0])
+        start, end = self.epsilons[right - 1 : right + 1]
+        high, low = self.deltas[right - 1 : right + 1]
+        return float(end + math.log1p((delta - low) / (high - low) * math.expm1(start - end)))
+
+
+@dataclass(frozen=True, eq=False)
+class DeltaCurves:
+    """δ(ε) for ε ≥ 0 when a record is removed, when one is added, and the worse of the two."""
+
+    remove: DeltaCurve
+    add: DeltaCurve
+    worst: DeltaCurve
+
+    @classmethod
+    def symmetric(cls, curve: DeltaCurve) -> "DeltaCurves":
+        return cls(curve, curve, curve)
+
+    @classmethod
+    def of(cls, remove: DeltaCurve, add: DeltaCurve) -> "DeltaCurves":
+        short, long = sorted((add, remove), key=lambda curve: curve.epsilons[-1])
+        worst = np.maximum(long.deltas, short.at(long.epsilons))
+        return cls(remove, add, DeltaCurve(long.epsilons, worst))
+
+    @property
+    def nbytes(self) -> int:
+        return sum(curve.nbytes for curve in {self.remove, self.add, self.worst})

@@ -1,0 +1,38 @@
+"""The Δ-divergence of Kaissis et al. (arXiv 2406.08918)."""
+
+import numpy as np
+from scipy.special import expit, logit
+
+from dpscope.arrays import Floats
+from dpscope.mechanisms import Mechanism, loss_of
+
+DIVERGENCE_ERROR = 5e-4
+"""Δ is a difference of two bounds, so it is an estimate. Its error stays below this."""
+
+
+def delta_divergence(a: Mechanism, b: Mechanism) -> float:
+    """The most extra attack success, at any prior, that choosing `b` over `a` can cost.
+
+    It is 0 when `b` is at least as private as `a` against every attacker.
+
+    >>> from dpscope import Gaussian, Laplace
+    >>> round(delta_divergence(Laplace(scale=1), Gaussian(noise_multiplier=1)), 4)
+    0.0341
+    """
+    return largest_gap(a, b)[1]
+
+
+def largest_gap(a: Mechanism, b: Mechanism) -> tuple[float, float]:
+    """The prior, at most ½, at which choosing `b` over `a` costs most, and that cost."""
+    first, second = (loss_of(mechanism).curves().worst for mechanism in (a, b))
+    # Bayes errors are linear in the prior between knots. The gap can only peak where `a`'s error
+    # bends, or at an end.
+    gaps = expit(-first.epsilons) * (second.at(first.epsilons) - first.deltas)
+    peak = int(np.argmax(gaps))
+    return float(expit(-first.epsilons[peak])), max(float(gaps[peak]), 0.0)
+
+
+def bayes_error(mechanism: Mechanism, priors: Floats) -> Floats:
+    """A lower bound on how often the best attacker errs, at each prior chance of membership."""
+    deltas = loss_of(mechanism).curves().worst.at(np.abs(logit(priors)))
+    return np.minimum(priors, 1 - priors) * (1 - deltas)

@@ -1,0 +1,1 @@
+"""How far true error can exceed training error."""

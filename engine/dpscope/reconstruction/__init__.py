@@ -1,0 +1,1 @@
+"""Floors on the error of any attempt to reconstruct a training record."""
