@@ -16,7 +16,6 @@ import dpscope
 DEBIAN_FOLDER = Path("/usr/share/datasets/fashion-mnist")
 TARGET = Path(__file__).parents[1] / "assets" / "dpscope_assets" / "fashion-mnist"
 SAMPLE_SIZE = 12_000
-THUMBNAILS = 4
 
 
 def read_idx(path: Path) -> np.ndarray:
@@ -37,7 +36,7 @@ def main() -> None:
     images, labels = images[chosen], labels[chosen]
     np.savez_compressed(TARGET / "sample.npz", images=images, labels=labels)
     dpscope.profile_source(images).save(TARGET / "profile.json")
-    Image.fromarray(np.hstack(images[:THUMBNAILS])).save(TARGET / "records.png")
+    Image.fromarray(images[0]).save(TARGET / "record.png")
     Image.fromarray(images.mean(axis=0).round().astype(np.uint8)).save(TARGET / "mean.png")
 
 

@@ -163,7 +163,7 @@ DELTA = Parameter(
     name="delta",
     label="Delta",
     symbol="δ",
-    help="The probability that ε leaves uncovered. Keep it well below 1 ÷ dataset size.",
+    help="The small chance left uncovered by ε. Keep it well below 1 ÷ dataset size.",
     low=1e-20,
     high=1,
     high_excluded=True,
@@ -171,7 +171,7 @@ DELTA = Parameter(
 TRAINING_ERROR = Parameter(
     name="training_error",
     label="Training error",
-    help="The share of its training records that the model gets wrong.",
+    help="The share of its training records that your model gets wrong, from 0 to 1.",
     low=0,
     high=1,
 )

@@ -100,7 +100,8 @@ class Sum:
         gaps = self.orders - tilts[:, None]
         exponents = self.upward - self.orders * start - math.log(tail)
         periods = np.divide(exponents, gaps, out=np.full_like(gaps, math.inf), where=gaps > 0)
-        return np.minimum(periods.min(axis=1), self.count * self.step.losses[-1] - start)
+        reaches: Floats = np.minimum(periods.min(axis=1), self.count * self.step.losses[-1] - start)
+        return reaches
 
 
 def log_hockey_stick_factor(orders: Floats) -> Floats:

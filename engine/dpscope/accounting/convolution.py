@@ -114,7 +114,10 @@ class TiltedStep:
             """The mean of e^(rate·j) over j = 0, …, stride − 1."""
             ones = np.ones_like(rates)
             steps = stride * np.expm1(rates)
-            return np.divide(np.expm1(stride * rates), steps, out=ones, where=rates != 0)
+            means: Complexes = np.divide(
+                np.expm1(stride * rates), steps, out=ones, where=rates != 0
+            )
+            return means
 
         rates = self.tilt * self.spacing - 1j * angles
         geometric = mean_growth(-rates - self.spacing) / mean_growth(np.array([0j - self.spacing]))

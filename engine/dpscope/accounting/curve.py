@@ -29,7 +29,9 @@ class DeltaCurve:
         right = np.maximum(np.searchsorted(self.epsilons, inside), 1)
         start, end = self.epsilons[right - 1], self.epsilons[right]
         left_weight = np.expm1(inside - end) / np.expm1(start - end)
-        return self.deltas[right] + left_weight * (self.deltas[right - 1] - self.deltas[right])
+        drop = self.deltas[right - 1] - self.deltas[right]
+        deltas: Floats = self.deltas[right] + left_weight * drop
+        return deltas
 
     def epsilon(self, delta: float) -> float:
         """The least ε, from the first knot up, at which the bound is at most `delta`."""

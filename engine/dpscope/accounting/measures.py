@@ -76,7 +76,8 @@ def _least_fnr(curve: DeltaCurve, fpr: Floats) -> Floats:
 def _fnr_from_guarantees(epsilons: Floats, deltas: Floats, fpr: Floats) -> Floats:
     covered = 1 - deltas - 4 * ULP
     steep, flat = covered - np.exp(epsilons) * fpr, np.exp(-epsilons) * (covered - fpr)
-    return np.maximum(np.maximum(steep, flat), 0)
+    fnr: Floats = np.maximum(np.maximum(steep, flat), 0)
+    return fnr
 
 
 def _checked_rates(fpr: ArrayLike) -> Floats:

@@ -96,7 +96,10 @@ class SampledGaussianPair:
         small = MOMENT_ORDERS[MOMENT_ORDERS < 1]
         unsampled = small * (small + 1) / (2 * self.sigma**2)
         mixed = np.logaddexp(0, math.log(self.q) + _log_expm1(unsampled))
-        return np.concatenate([np.minimum(small * whole[0], mixed), whole]) * QUADRATURE_MARGIN
+        bounds: Floats = (
+            np.concatenate([np.minimum(small * whole[0], mixed), whole]) * QUADRATURE_MARGIN
+        )
+        return bounds
 
     def _whole_log_moment(self, order: int) -> float:
         """The binomial expansion of E_Q (dP/dQ)^(order + 1), with its leading 1 set apart."""

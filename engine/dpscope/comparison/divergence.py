@@ -32,7 +32,12 @@ def largest_gap(a: Mechanism, b: Mechanism) -> tuple[float, float]:
     return float(expit(-first.epsilons[peak])), max(float(gaps[peak]), 0.0)
 
 
-def bayes_error(mechanism: Mechanism, priors: Floats) -> Floats:
-    """A lower bound on how often the best attacker errs, at each prior chance of membership."""
-    deltas = loss_of(mechanism).curves().worst.at(np.abs(logit(priors)))
-    return np.minimum(priors, 1 - priors) * (1 - deltas)
+def extra_success(a: Mechanism, b: Mechanism, priors: Floats) -> Floats:
+    """How much more often the best attacker is right against `b` than against `a`.
+
+    This is the difference of their Bayes errors, min(π, 1 − π)·(1 − δ(|logit π|)), at each prior
+    chance π of membership.
+    """
+    first, second = (loss_of(each).curves().worst.at(np.abs(logit(priors))) for each in (a, b))
+    gaps: Floats = np.minimum(priors, 1 - priors) * (second - first)
+    return gaps

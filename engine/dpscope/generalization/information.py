@@ -125,7 +125,8 @@ def _masses(knots: Floats, deltas: Floats) -> Floats:
     """The masses at all knots but the first that give chords through `deltas`, less the last."""
     widths = np.diff(knots)
     weights = -np.diff(deltas) / -np.expm1(-widths)
-    return weights - np.append(weights[1:] * np.exp(-widths[1:]), 0)
+    masses: Floats = weights - np.append(weights[1:] * np.exp(-widths[1:]), 0)
+    return masses
 
 
 def _kappa(law: _DominatingLaw, rate: float, size: float, beta: float) -> float:

@@ -3,6 +3,7 @@
 import dataclasses
 import functools
 import json
+import math
 import os
 import reprlib
 from dataclasses import dataclass
@@ -35,6 +36,11 @@ class SourceProfile:
     variance: float
     """An estimate of V, the squared error of blindly guessing the mean."""
     pair_rows: tuple[PairRow, ...] = dataclasses.field(repr=False)
+
+    @property
+    def blind_rmse(self) -> float:
+        """An estimate of a blind guess's root mean squared error per value."""
+        return math.sqrt(self.variance / self.dimension)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write a small JSON file that `load_profile` reads."""

@@ -1,0 +1,39 @@
+PYTHON ?= python3
+BIN := .venv/bin
+BIOME := npx --yes @biomejs/biome@2.6.11
+
+.PHONY: run test lint format bench
+
+run: .venv/.run
+	$(BIN)/dpscope $(ARGS)
+
+test: .venv/.test
+	$(BIN)/python -m pytest $(ARGS)
+
+lint: .venv/.test .venv/.lint
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIOME) ci --error-on-warnings
+
+format: .venv/.lint
+	$(BIN)/ruff check --fix .
+	$(BIN)/ruff format .
+	$(BIOME) check --write
+
+bench: .venv/.test
+	$(BIN)/python -m benchmarks.accountant
+	$(BIN)/python -m benchmarks.drag
+
+$(BIN)/python:
+	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("dpscope needs Python 3.11 or later. Name one: make PYTHON=python3.12")'
+	$(PYTHON) -m venv .venv
+
+# Each stamp records that an install is as new as pyproject.toml.
+.venv/.run: pyproject.toml | $(BIN)/python
+	$(BIN)/python -m pip install --editable .
+	touch $@
+
+.venv/.test .venv/.lint: .venv/.%: pyproject.toml | $(BIN)/python
+	$(BIN)/python -m pip install --editable '.[$*]'
+	touch $@ .venv/.run

@@ -1,0 +1,53 @@
+"""The gap between two runs at every prior. Its peaks are the two Δ-divergences."""
+
+import numpy as np
+
+from dpscope.comparison.divergence import DIVERGENCE_ERROR, extra_success, largest_gap
+from dpscope_dashboard.answers import Answers
+from dpscope_dashboard.figures import style
+from dpscope_dashboard.live.nodes import Figure
+from dpscope_dashboard.statements import divergence
+
+_PRIORS = np.linspace(0, 1, 101)
+_REACHES = (0.01, 0.03, 0.1, 0.2, 0.5)
+"""The axis moves in steps, so that the curve is seen to grow while a slider is dragged."""
+
+
+def divergence_figure(answers: Answers) -> Figure:
+    run, baseline = answers.scenario.run, answers.scenario.baseline
+    gaps = extra_success(baseline, run, _PRIORS)
+    traces = [
+        style.area(_PRIORS, np.maximum(gaps, 0), colour=style.RUN),
+        style.area(_PRIORS, np.minimum(gaps, 0), colour=style.BASELINE),
+        style.line(_PRIORS, gaps, name="This run less the baseline", colour=style.RUN),
+    ]
+    for sign, colour, side, (prior, gap) in (
+        (1, style.RUN, "top center", largest_gap(baseline, run)),
+        (-1, style.BASELINE, "bottom center", largest_gap(run, baseline)),
+    ):
+        if gap >= DIVERGENCE_ERROR:
+            text = f"Δ ≈ {divergence(gap)}"
+            traces.append(style.marker(prior, sign * gap, text=text, colour=colour, side=side))
+    above, below = (
+        next(reach for reach in _REACHES if gap <= reach)
+        for gap in (answers.run_divergence, answers.baseline_divergence)
+    )
+    padding = 0.16 * (above + below)
+    return style.figure(
+        traces,
+        x={
+            "range": [0, 1],
+            "tickformat": ".0%",
+            "dtick": 0.25,
+            "title": style.title("Attacker’s prior belief that the record is a member"),
+        },
+        y={
+            "range": [-below - padding, above + padding],
+            "title": style.title("Extra attack success"),
+        },
+        showlegend=False,
+        annotations=[
+            style.caption("▲ This run is more exposed", colour=style.RUN, at_top=True),
+            style.caption("▼ The baseline is more exposed", colour=style.BASELINE, at_top=False),
+        ],
+    )

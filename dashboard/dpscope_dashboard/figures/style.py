@@ -1,0 +1,95 @@
+"""One colour for each concept, on every page.
+
+Blue against orange survives colour blindness, and all three read on light and on dark. The
+browser adds the theme's text and grid colours.
+"""
+
+from typing import Any
+
+from dpscope.arrays import Floats
+from dpscope_dashboard.live.nodes import Figure
+
+RUN = "#2f81e0"
+BASELINE = "#d9770b"
+REFERENCE = "#858e9c"
+
+
+def line(
+    x: Floats, y: Floats, *, name: str, colour: str, dash: str = "solid", **extra: Any
+) -> dict[str, Any]:
+    return {
+        "type": "scatter",
+        "mode": "lines",
+        "name": name,
+        "x": _compact(x),
+        "y": _compact(y),
+        "line": {"color": colour, "width": 3 if dash == "solid" else 2, "dash": dash},
+        "hoverinfo": "skip",
+        **extra,
+    }
+
+
+def area(x: Floats, y: Floats, *, colour: str) -> dict[str, Any]:
+    """The region between a curve and zero."""
+    return line(x, y, name="", colour=colour, mode="none", fill="tozeroy", fillcolor=tint(colour))
+
+
+def marker(x: float, y: float, *, text: str, colour: str, side: str) -> dict[str, Any]:
+    return {
+        "type": "scatter",
+        "mode": "markers+text",
+        "x": [x],
+        "y": [y],
+        "text": [text],
+        "textposition": side,
+        "marker": {"color": colour, "size": 10},
+        "cliponaxis": False,
+        "hoverinfo": "skip",
+        "showlegend": False,
+    }
+
+
+def tint(colour: str) -> str:
+    red, green, blue = bytes.fromhex(colour[1:])
+    return f"rgba({red},{green},{blue},0.16)"
+
+
+def caption(text: str, *, colour: str, at_top: bool) -> dict[str, Any]:
+    """A label in one of the plot's left corners."""
+    return {
+        "text": text,
+        "font": {"color": colour},
+        "showarrow": False,
+        "xref": "paper",
+        "yref": "paper",
+        "x": 0,
+        "y": 1 if at_top else 0,
+    }
+
+
+def figure(
+    traces: list[dict[str, Any]], *, x: dict[str, Any], y: dict[str, Any], **layout: Any
+) -> Figure:
+    """Margins are fixed, so that the plot stays still while its tick labels change."""
+    axis = {"fixedrange": True, "ticklabelstandoff": 4}
+    legend = {"x": 1, "y": 0, "xanchor": "right", "yanchor": "bottom", "traceorder": "normal"}
+    return {
+        "data": traces,
+        "layout": {
+            "xaxis": {**axis, **x},
+            "yaxis": {**axis, **y},
+            "margin": {"l": 72, "r": 18, "t": 8, "b": 44},
+            "legend": {**legend, "itemclick": False, "itemdoubleclick": False},
+            "hovermode": "x",
+            **layout,
+        },
+    }
+
+
+def title(text: str) -> dict[str, Any]:
+    return {"text": text, "standoff": 6}
+
+
+def _compact(values: Floats) -> list[float]:
+    """Five digits place a point to a fraction of a pixel. Hover text carries the safe figures."""
+    return [float(f"{value:.5g}") for value in values.tolist()]

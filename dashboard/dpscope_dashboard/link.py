@@ -1,0 +1,62 @@
+"""A scenario as a URL's query string. docs/formats.md describes the format."""
+
+import reprlib
+from typing import Any, NamedTuple
+from urllib.parse import parse_qs, urlencode
+
+from dpscope_dashboard.scenario import SETTINGS, Scenario
+
+VERSION = "1"
+MAX_LENGTH = 2000
+TRACKING_PREFIXES = ("utm_", "fbclid", "gclid", "msclkid")
+"""Keys that mail and chat programs add to a link, and that say nothing of the scenario."""
+
+
+class Opened(NamedTuple):
+    scenario: Scenario
+    """The link's settings, with the opening run's wherever the link is at fault."""
+    problems: list[str]
+
+
+def write_link(scenario: Scenario) -> str:
+    """Write every setting exactly, so that the link never depends on a default."""
+    values = {name: _exact(getattr(scenario, name)) for name in SETTINGS}
+    return urlencode({"v": VERSION, **values})
+
+
+def read_link(query: str) -> Opened:
+    """Read what can be read, and name everything that cannot."""
+    if len(query) > MAX_LENGTH:
+        return Opened(Scenario(), [f"The link is longer than {MAX_LENGTH:,} characters."])
+    entries = parse_qs(query, keep_blank_values=True)
+    versions = entries.pop("v", [])
+    if unknown := [version for version in versions if version != VERSION]:
+        problem = f"v must be {VERSION}, got {reprlib.repr(unknown[0])}."
+        return Opened(Scenario(), [f"{problem} A newer dpscope may be able to open this link."])
+
+    values: dict[str, Any] = {}
+    problems = []
+    for name, texts in entries.items():
+        if name.startswith(TRACKING_PREFIXES):
+            continue
+        if name not in SETTINGS:
+            problems.append(f"{reprlib.repr(name)} is not a setting of dpscope.")
+        elif len(set(texts)) > 1:
+            problems.append(f"{name} has more than one value: {reprlib.repr(texts)}.")
+        else:
+            try:
+                values[name] = SETTINGS[name].parse(texts[0])
+            except ValueError as error:
+                problems.append(str(error))
+    # A link written by hand may name only a few settings. One with a version has them all.
+    if versions and (missing := [name for name in SETTINGS if name not in entries]):
+        problems.append(f"The link seems cut short: it lacks {', '.join(missing)}.")
+    try:
+        return Opened(Scenario(**values), problems)
+    except ValueError as error:  # Too many steps. The opening epochs suit every sampling rate.
+        del values["epochs"]
+        return Opened(Scenario(**values), [*problems, str(error)])
+
+
+def _exact(value: object) -> str:
+    return str(value).removesuffix(".0")

@@ -1,0 +1,36 @@
+"""A view's output: a tree of elements that the browser patches into the page.
+
+Strings in the tree become text nodes, so no text can ever be read as markup.
+"""
+
+from typing import Any, TypeAlias
+
+Node: TypeAlias = dict[str, Any]
+Child: TypeAlias = Node | str | None
+Figure: TypeAlias = dict[str, Any]
+"""A Plotly figure in its dictionary form, which is many times quicker to build than an object."""
+
+
+def element(selector: str, *children: Child, **attributes: str | float | bool | None) -> Node:
+    """An element from "tag.class.class". Attributes that are None or False are left out.
+
+    A child that is None keeps its place, so that its neighbours stay put when it appears.
+
+    >>> element("p.note", "Hello", None, aria_live="off")
+    {'tag': 'p', 'attributes': {'class': 'dp-note', 'aria-live': 'off'}, 'children': ['Hello', '']}
+    """
+    tag, *classes = selector.split(".")
+    named = {"class": " ".join(f"dp-{name}" for name in classes)} if classes else {}
+    for name, value in attributes.items():
+        if value is not None and value is not False:
+            named[name.rstrip("_").replace("_", "-")] = "true" if value is True else str(value)
+    return {"tag": tag, "attributes": named, "children": [child or "" for child in children]}
+
+
+def chart(figure: Figure, *, label: str) -> Node:
+    return {**element("div.chart", role="img", aria_label=label), "figure": figure}
+
+
+def asset_url(path: str) -> str:
+    """Where the browser finds a bundled image."""
+    return f"dpscope/assets/{path}"

@@ -1,0 +1,140 @@
+// The live component. It knows no maths and no page: it sends what the viewer did to Python,
+// and patches in the tree that comes back.
+
+import { Channel } from "./channel.js";
+import { Charts } from "./charts.js";
+import { patch } from "./patch.js";
+
+const mounted = new WeakMap();
+
+/** Streamlit calls this again whenever the data or the theme changes. Returns the clean-up. */
+export function show(component) {
+  const parent = component.parentElement;
+  if (!mounted.has(parent)) mounted.set(parent, new LiveView(component));
+  const view = mounted.get(parent);
+  view.update(component);
+  return () => {
+    mounted.delete(parent);
+    view.close();
+  };
+}
+
+class LiveView {
+  #root = document.createElement("div");
+  #status = document.createElement("p");
+  #page = document.createElement("div");
+  #charts = new Charts(this.#root);
+  #listeners = new AbortController();
+  #channel;
+  #component;
+  /** The slider under the viewer's pointer or key, and the box with text not yet sent. */
+  #held = null;
+  #typing = null;
+  /** The link that Python last gave, and those committed that it may yet give back. */
+  #given = null;
+  #commits = [];
+  #committed = null;
+
+  constructor({ parentElement, data }) {
+    this.#root.className = "dp-live";
+    this.#status.className = "dp-problem dp-status";
+    this.#status.role = "status";
+    this.#root.append(this.#status, this.#page);
+    parentElement.append(this.#root);
+    this.#channel = new Channel(`dpscope/frame/${data.view}`, {
+      onFrame: (frame) => this.#paint(frame),
+      onFailure: (message) => this.#report(message),
+    });
+    this.#listen();
+  }
+
+  update(component) {
+    this.#component = component;
+    const { link } = component.data;
+    if (link !== this.#given) {
+      this.#given = link;
+      const echo = this.#commits.indexOf(link);
+      if (echo >= 0) {
+        this.#commits.splice(0, echo + 1);
+      } else {
+        this.#committed = link;
+        this.#channel.open(link);
+      }
+    }
+    this.#charts.retheme();
+  }
+
+  close() {
+    this.#listeners.abort();
+    this.#channel.close();
+    this.#charts.close();
+    this.#root.remove();
+  }
+
+  #listen() {
+    const { signal } = this.#listeners;
+    const on = (type, selector, handle) => {
+      const listener = (event) => {
+        const control = event.target.closest(selector);
+        if (control) handle(control);
+      };
+      this.#root.addEventListener(type, listener, { signal });
+    };
+    const send = (control) => {
+      const { kind, name } = control.dataset;
+      this.#channel.send({ kind, name, value: control.value });
+    };
+    const hold = (slider) => {
+      this.#held = slider;
+    };
+    const release = () => {
+      this.#held = null;
+      this.#settle();
+    };
+    const leave = () => {
+      this.#typing = null;
+    };
+    on("click", "button[data-kind]", send);
+    on("input", ".dp-slider", send);
+    on("pointerdown", ".dp-slider", hold);
+    on("keydown", ".dp-slider", hold);
+    on("input", ".dp-box", (box) => {
+      this.#typing = box;
+    });
+    on("change", ".dp-box", (box) => {
+      leave();
+      send(box);
+    });
+    on("focusout", ".dp-box", leave);
+    for (const type of ["pointerup", "pointercancel", "keyup", "blur"]) {
+      window.addEventListener(type, release, { signal });
+    }
+  }
+
+  #paint(frame) {
+    this.#report("");
+    this.#page = patch(this.#page, frame.tree, {
+      isBusy: (input) => input === this.#typing || this.#channel.awaits(input.dataset),
+      drawChart: (element, figure) => this.#charts.draw(element, figure),
+    });
+    this.#settle();
+  }
+
+  #report(message) {
+    this.#status.textContent = message;
+    this.#root.classList.toggle("dp-stale", message !== "");
+  }
+
+  /** Once the viewer lets go and the last frame is in, the link goes to the URL and to Python. */
+  #settle() {
+    const { link, idle } = this.#channel;
+    if (this.#held || !idle || link === null) return;
+    if (window.location.search !== `?${link}`) {
+      window.history.replaceState(window.history.state, "", `?${link}`);
+    }
+    if (link === this.#committed) return;
+    this.#committed = link;
+    this.#commits.push(link);
+    this.#component.setTriggerValue("commit", link);
+  }
+}

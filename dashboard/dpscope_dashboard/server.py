@@ -1,0 +1,54 @@
+"""Starting the dashboard: Streamlit, the live routes, and settings that keep it private."""
+
+import contextlib
+import threading
+import webbrowser
+from collections.abc import AsyncIterator
+from typing import Any
+
+import streamlit as st
+from starlette.middleware import Middleware
+
+from dpscope_assets import ASSETS
+from dpscope_dashboard.app import show
+from dpscope_dashboard.guard import WILDCARDS, SameOriginOnly
+from dpscope_dashboard.live.routes import live_routes
+from dpscope_dashboard.views import VIEWS
+
+CONFIG: dict[str, Any] = {
+    "theme.base": str(ASSETS / "theme.toml"),
+    "browser.gatherUsageStats": False,
+    "client.showErrorDetails": "none",
+    "client.showErrorLinks": False,
+    "client.toolbarMode": "viewer",
+    # The welcome message looks up this machine's public address.
+    "logger.hideWelcomeMessage": True,
+    # A full garbage collection after every rerun would stall the sliders for about 100 ms.
+    "runner.postScriptGC": False,
+    "server.fileWatcherType": "none",
+    "server.headless": True,
+}
+
+
+def serve(*, host: str, port: int | None, open_browser: bool) -> None:
+    """Run until interrupted."""
+
+    @contextlib.asynccontextmanager
+    async def announce(_: st.App) -> AsyncIterator[None]:
+        name = "localhost" if host in WILDCARDS else f"[{host}]" if ":" in host else host
+        url = f"http://{name}:{st.get_option('server.port')}"
+        print(f"dpscope is at {url} (Ctrl+C stops it)", flush=True)
+        if open_browser:
+            threading.Thread(target=webbrowser.open, args=(url,), daemon=True).start()
+        yield
+
+    app = st.App(
+        show,
+        lifespan=announce,
+        routes=live_routes(VIEWS),
+        middleware=[Middleware(SameOriginOnly, host=host)],
+    )
+    with contextlib.suppress(KeyboardInterrupt):
+        app.run(
+            config={**CONFIG, "server.address": host, **({"server.port": port} if port else {})}
+        )

@@ -1,0 +1,188 @@
+"""The five answers in plain words. The page and the text report say the same things."""
+
+import math
+from dataclasses import dataclass
+
+from dpscope import DPSGD
+from dpscope.comparison.divergence import DIVERGENCE_ERROR
+from dpscope.generalization.risk import beta_for
+from dpscope_dashboard.answers import BLIND_GUESS, CONFIDENCE, QUOTED_FPR, Answers
+from dpscope_dashboard.rounding import (
+    about,
+    down,
+    percent_down,
+    percent_setting,
+    percent_up,
+    setting,
+    up,
+)
+
+NO_GUARANTEE = "No guarantee at these settings"
+REMEDY = "For a guarantee, add noise or train for fewer epochs."
+MEANING = "that much more chance of a right guess at who was in the data"
+VACUOUS_RISK = 0.9
+"""A bound on error above this is no better than guessing among ten classes."""
+VACUOUS_TPR = 0.999
+MEANINGLESS_EPSILON = math.log(1e6)
+"""From here the factor e^ε is too large to be worth spelling out."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Statement:
+    """One answer. It reads as `lead` `figure` `unit`, and no figure means no guarantee."""
+
+    title: str
+    lead: str = ""
+    figure: str | None
+    unit: str = ""
+    detail: str | None = None
+    """A second figure, which the first rests on."""
+    sentence: str
+    assumptions: str
+    warning: str | None = None
+
+
+def privacy(answers: Answers) -> Statement:
+    scenario, epsilon = answers.scenario, answers.epsilon
+    change = "Adding or removing one record"
+    if math.isinf(epsilon):
+        sentence = f"{NO_GUARANTEE}: without noise, a record can be exposed outright. Add noise."
+    elif epsilon > MEANINGLESS_EPSILON:
+        sentence = (
+            f"{change} may make an outcome over a million times as likely: next to no "
+            "guarantee. Add noise."
+        )
+    else:
+        sentence = (
+            f"{change} makes any outcome of training at most {up(math.exp(epsilon))} times as "
+            "likely, plus a chance of δ."
+        )
+    warning = None
+    if scenario.delta >= 1 / scenario.dataset_size:
+        warning = (
+            f"δ is not below 1/n = {about(1 / scenario.dataset_size)}. Publishing whole records "
+            "could meet this guarantee: lower δ."
+        )
+    return Statement(
+        title="Privacy budget",
+        lead="ε =" if math.isinf(epsilon) else "ε ≤",
+        figure=up(epsilon),
+        unit=f"at δ = {setting(scenario.delta)}",
+        sentence=sentence,
+        assumptions="Poisson sampling, one record added or removed, one training run. Fixed or "
+        "shuffled batches are not covered. By convention, ε up to 1 is strong and above 10 weak.",
+        warning=warning,
+    )
+
+
+def reconstruction(answers: Answers) -> Statement:
+    floor, profile = answers.floor, answers.profile
+    confidence = percent_setting(profile.confidence)
+    if floor.squared_error > 0:
+        sentence = (
+            f"On {answers.data_name}, the best attacker’s copies are off by at least "
+            f"{down(floor.rmse)} a pixel (RMS). A blind guess is off by "
+            f"{about(profile.blind_rmse)}."
+        )
+    elif any(row.entropy > 0 for row in profile.pair_rows):
+        sentence = f"Training may leak enough to pin down a record of {answers.data_name}. {REMEDY}"
+    else:
+        sentence = f"The sample of {answers.data_name} is too small or too uniform for a floor."
+    return Statement(
+        title="Reconstruction floor",
+        lead="≥",
+        figure=percent_down(floor.relative_error) if floor.squared_error > 0 else None,
+        unit="of a blind guess’s error",
+        sentence=sentence,
+        assumptions=f"Average over independent records, none known in part; {confidence} "
+        "confidence; the percentage is an estimate. One record among "
+        f"{setting(1 / BLIND_GUESS)} candidates is singled out at most "
+        f"{percent_up(answers.reconstruction_success)} of the time.",
+    )
+
+
+def generalization(answers: Answers) -> Statement:
+    error = answers.scenario.training_error
+    informative = answers.risk <= VACUOUS_RISK
+    if informative:
+        sentence = (
+            f"With {percent_setting(error)} training error, this model errs on at most "
+            f"{percent_up(answers.risk)} of new data."
+        )
+    else:
+        sentence = "A guarantee needs more noise, fewer epochs, more records or less error."
+    if answers.average_risk <= VACUOUS_RISK:
+        sentence += f" On average over many runs, at most {percent_up(answers.average_risk)}."
+    return Statement(
+        title="Generalization",
+        lead="≤",
+        figure=percent_up(answers.risk) if informative else None,
+        unit="true error",
+        sentence=sentence,
+        detail=f"max-information ≤ {up(answers.max_information)} nats",
+        assumptions=f"At {percent_setting(CONFIDENCE)} confidence, for independent records like "
+        "the new data; the average is no promise for one run. Max-information (at β = "
+        f"{setting(beta_for(CONFIDENCE))}) limits how much is memorised.",
+    )
+
+
+def membership(answers: Answers) -> Statement:
+    attacker = f"An attacker who wrongly flags {percent_setting(QUOTED_FPR)} of non-members"
+    tpr = answers.quoted_tpr
+    if tpr <= VACUOUS_TPR:
+        sentence = (
+            f"{attacker} catches at most {percent_up(tpr)} of members. "
+            f"Knowing ε and δ alone would allow {percent_up(answers.quoted_implied_tpr)}."
+        )
+    else:
+        sentence = f"{attacker} may catch every member. {REMEDY}"
+    return Statement(
+        title="Trade-off curve",
+        lead="≤",
+        figure=percent_up(tpr) if tpr <= VACUOUS_TPR else None,
+        unit=f"caught at {percent_setting(QUOTED_FPR)} false alarms",
+        sentence=sentence,
+        assumptions="For every membership attack, even one that sees each step and knows all "
+        "other records.",
+    )
+
+
+def comparison(answers: Answers) -> Statement:
+    ours, theirs = answers.run_divergence, answers.baseline_divergence
+    run_costs, baseline_costs = ours >= DIVERGENCE_ERROR, theirs >= DIVERGENCE_ERROR
+    if run_costs and baseline_costs:
+        sentence = (
+            f"Neither is safer against every attacker: this run is up to {divergence(ours)} more "
+            f"vulnerable, and the baseline up to {divergence(theirs)}."
+        )
+    elif run_costs:
+        sentence = (
+            f"This run is up to {divergence(ours)} more vulnerable: {MEANING}. It is never "
+            "measurably safer."
+        )
+    elif baseline_costs:
+        sentence = (
+            f"The baseline is up to {divergence(theirs)} more vulnerable: {MEANING}. It is "
+            "never measurably safer."
+        )
+    else:
+        sentence = "This run and the baseline protect alike against every attacker."
+    return Statement(
+        title="Δ-divergence from the baseline",
+        lead="Δ ≈",
+        figure=divergence(ours),
+        unit=f"extra risk here, {divergence(theirs)} the other way",
+        sentence=sentence,
+        assumptions=f"An estimate, within {2 * DIVERGENCE_ERROR}. Baseline: "
+        f"{describe(answers.scenario.baseline)}, ε ≤ {up(answers.baseline_epsilon)}.",
+    )
+
+
+def divergence(value: float) -> str:
+    """Δ to the precision that it has. Rounding to it at most doubles the error."""
+    return f"{value:.3f}"
+
+
+def describe(run: DPSGD) -> str:
+    steps = f"{run.steps:,} step{'' if run.steps == 1 else 's'}"
+    return f"q = {setting(run.sampling_rate)}, σ = {setting(run.noise_multiplier)}, {steps}"

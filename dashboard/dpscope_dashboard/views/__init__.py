@@ -1,0 +1,6 @@
+"""The registry of live views. A view that is listed here needs no JavaScript."""
+
+from dpscope_dashboard.live.view import View
+from dpscope_dashboard.views import explore
+
+VIEWS: dict[str, View] = {"explore": explore.VIEW}

@@ -1,0 +1,118 @@
+"""The live part of Explore: examples above, and the five answers."""
+
+import math
+
+from dpscope_dashboard import statements
+from dpscope_dashboard.answers import Answers, answer
+from dpscope_dashboard.examples import EXAMPLES
+from dpscope_dashboard.figures.divergence import divergence_figure
+from dpscope_dashboard.figures.tradeoff import tradeoff_figure
+from dpscope_dashboard.live.cards import Mark, card, meter
+from dpscope_dashboard.live.controls import button, switch
+from dpscope_dashboard.live.nodes import Node, asset_url, chart, element
+from dpscope_dashboard.live.view import View
+from dpscope_dashboard.scenario import AXES, Scenario
+
+EPSILON_SCALE = (0.1, 100)
+"""Three decades: by convention, strong up to 1 and weak above 10."""
+
+
+def header(scenario: Scenario) -> Node:
+    shown = next((each for each in EXAMPLES.values() if each.load(scenario) == scenario), None)
+    buttons = (
+        button(example.label, action=name, pressed=example is shown)
+        for name, example in EXAMPLES.items()
+    )
+    return element(
+        "header.header",
+        element("h1", "What does this training run protect?"),
+        element(
+            "div.examples",
+            element("span", "Examples"),
+            *buttons,
+            role="group",
+            aria_label="Examples",
+        ),
+        element(
+            "p.lesson",
+            shown.lesson
+            if shown
+            else "The address bar holds these settings: copy it to share them.",
+        ),
+    )
+
+
+def body(scenario: Scenario) -> Node:
+    answers = answer(scenario)
+    membership, comparison = statements.membership(answers), statements.comparison(answers)
+    return element(
+        "div.answers",
+        element(
+            "div.row.thirds",
+            card(statements.privacy(answers), _epsilon_meter(answers), name="epsilon"),
+            card(statements.reconstruction(answers), _floor_meter(answers), name="reconstruction"),
+            card(statements.generalization(answers), _risk_meter(answers), name="generalization"),
+        ),
+        element(
+            "div.row.halves",
+            card(
+                membership,
+                chart(tradeoff_figure(answers), label=f"Chart. {membership.sentence}"),
+                name="tradeoff",
+                tool=switch(AXES, scenario),
+            ),
+            card(
+                comparison,
+                chart(divergence_figure(answers), label=f"Chart. {comparison.sentence}"),
+                name="delta-divergence",
+                tool=button("Pin this run as baseline", action="pin"),
+            ),
+        ),
+    )
+
+
+def _epsilon_meter(answers: Answers) -> Node:
+    low, high = EPSILON_SCALE
+    return meter(
+        math.log(max(answers.epsilon, low) / low, high / low),
+        scale=[
+            Mark(0, "Strong"),
+            Mark(1 / 3, "1"),
+            Mark(2 / 3, "10"),
+            Mark(1, "Weak"),
+        ],
+    )
+
+
+def _floor_meter(answers: Answers) -> Node:
+    def picture(name: str, text: str) -> Node:
+        url = asset_url(f"{answers.scenario.profile}/{name}.png")
+        return element("img.thumbnail", src=url, alt=text, title=text)
+
+    return element(
+        "div.pictured",
+        picture("record", f"A record of {answers.data_name}"),
+        meter(answers.floor.relative_error, scale=[Mark(0, "Exact copy"), Mark(1, "Blind guess")]),
+        picture("mean", "The blind guess: the mean of all records"),
+    )
+
+
+def _risk_meter(answers: Answers) -> Node:
+    return meter(
+        answers.risk,
+        scale=[Mark(0, "0%"), Mark(0.5, "50%"), Mark(1, "100%")],
+        pins=(
+            Mark(answers.scenario.training_error, "Training error"),
+            Mark(answers.average_risk, "Average-case bound"),
+        ),
+    )
+
+
+VIEW = View(
+    header=header,
+    body=body,
+    actions={
+        "pin": lambda scenario: scenario.with_baseline(scenario.run),
+        **{name: example.load for name, example in EXAMPLES.items()},
+    },
+)
