@@ -25,16 +25,16 @@ def _flag(name: str) -> str:
 def _options(*declared: Parameter) -> Callable[[Command], Command]:
     """One flag for each parameter, read by the rule that the page uses."""
 
-    def decorate(command: Command) -> Command:
+    def decorate(function: Command) -> Command:
         for parameter in reversed(declared):
             default = setting(getattr(Scenario(), parameter.name))
-            command = click.option(
+            function = click.option(
                 _flag(parameter.name),
                 type=parameter.parse,
                 metavar="NUMBER",
                 help=f"{parameter.help} The opening run has {default}.",
-            )(command)
-        return command
+            )(function)
+        return function
 
     return decorate
 
@@ -47,7 +47,7 @@ def _options(*declared: Parameter) -> Callable[[Command], Command]:
 @click.option("--no-browser", is_flag=True, help="Do not open a browser.")
 @click.version_option(dpscope.__version__, prog_name="dpscope")
 @click.pass_context
-def _dpscope(context: click.Context, host: str, port: int | None, no_browser: bool) -> None:
+def command(context: click.Context, host: str, port: int | None, no_browser: bool) -> None:
     """See what a DP-SGD configuration protects. With no command, start the dashboard."""
     if context.invoked_subcommand is None:
         # Imported here, so that a report does not wait for Streamlit.
@@ -59,7 +59,7 @@ def _dpscope(context: click.Context, host: str, port: int | None, no_browser: bo
             raise click.ClickException(f"Cannot listen on {host}: {error.strerror}.") from None
 
 
-@_dpscope.command()
+@command.command()
 @_options(
     parameters.SAMPLING_RATE,
     parameters.NOISE_MULTIPLIER,
@@ -102,4 +102,4 @@ def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="replace")
-    _dpscope(prog_name="dpscope")
+    command(prog_name="dpscope")

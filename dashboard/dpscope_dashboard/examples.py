@@ -34,7 +34,7 @@ EXAMPLES = {
         "Weak privacy",
         "Here ε promises next to nothing and members can be caught, yet the reconstruction "
         "floor still keeps the average copy far from exact.",
-        _OPENING.changed(noise_multiplier=0.5),
+        _OPENING.changed(noise_multiplier=0.52),
     ),
     "generalization": Example(
         "Tight generalization",

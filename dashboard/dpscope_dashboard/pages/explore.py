@@ -8,8 +8,8 @@ METHODS = r"""
 **Privacy budget.** One step compares $P = (1-q)\,N(0,\sigma^2) + q\,N(1,\sigma^2)$ with
 $Q = N(0,\sigma^2)$. The privacy loss $L = \ln(dP/dQ)$ adds up over the steps, and
 $\delta(\varepsilon) = \mathbb{E}\,(1 - e^{\varepsilon - L})_+$, for the worse of adding and
-removing a record. This is tight accounting. Papers mostly quote a Rényi bound, which is 10–25%
-higher for the same run.
+removing a record. This is tight accounting. Papers mostly quote a Rényi bound, which is higher:
+2.60 for the opening run.
 
 **Reconstruction error.** Training leaks at most $I = \mathbb{E}\,L$ nats about a record. For two
 independent records $Z, Z'$ and any $\lambda > 0$, every attacker's mean squared error is at least

@@ -58,8 +58,10 @@ def compose(total: Sum, tail: float, *, tilt: float = 0, floor: float = 0) -> Co
 
 def _single_step(step: Lattice, floor: float) -> DeltaCurve:
     above = step.losses > floor
-    losses = np.concatenate([[floor], step.losses[above], [max(floor, step.losses[-1]) + 1]])
-    return _curve(losses, np.pad(step.masses[above], 1), step.infinite_mass)
+    if not above.any():
+        return _curve(np.array([floor, floor + step.spacing]), np.zeros(2), step.infinite_mass)
+    losses, masses = np.append(floor, step.losses[above]), np.append(0, step.masses[above])
+    return _curve(losses, masses, step.infinite_mass)
 
 
 def _curve(losses: Floats, masses: Floats, slack: Floats | float) -> DeltaCurve:

@@ -1,0 +1,103 @@
+"""How the dashboard follows real pointer events in headless Chromium: python -m benchmarks.drag"""
+
+import statistics
+import sys
+import time
+from urllib.parse import urlsplit
+
+import dpscope
+from dpscope_dashboard.link import read_link
+from dpscope_dashboard.live import slider
+from dpscope_dashboard.live.controls import SLIDERS
+from dpscope_dashboard.live.frame import Change, draw
+from dpscope_dashboard.rounding import up
+from dpscope_dashboard.views import VIEWS
+from tests import harness
+
+TARGET = 6
+SECONDS = 4
+POINTER_HERTZ = 60
+
+# An update counts once an animation frame shows it, however many arrived since the last.
+COUNT_PAINTS = """() => {
+  const read = {
+    figures: () => [...document.querySelectorAll(".dp-headline, .dp-detail")]
+      .map((part) => part.textContent).join(),
+    charts: () => [...document.querySelectorAll(".scatterlayer .js-line")]
+      .map((line) => line.getAttribute("d")).join(),
+  };
+  const last = { figures: read.figures(), charts: read.charts() };
+  window.paints = { figures: 0, charts: 0 };
+  const count = () => {
+    for (const kind in read) {
+      const now = read[kind]();
+      paints[kind] += now !== last[kind];
+      last[kind] = now;
+    }
+    requestAnimationFrame(count);
+  };
+  count();
+}"""
+
+
+def drag(page, parameter):
+    """Sweep a slider once from end to end, so that no answer comes from the cache."""
+    move = harness.grab(page, parameter.label)
+    move(0)
+    page.wait_for_timeout(500)
+    page.evaluate(harness.WATCH_FOR_FLICKER)
+    page.evaluate(COUNT_PAINTS)
+    start = time.perf_counter()
+    while (elapsed := time.perf_counter() - start) < SECONDS:
+        move(elapsed / SECONDS)
+        time.sleep(max(0, start + elapsed + 1 / POINTER_HERTZ - time.perf_counter()))
+    paints = page.evaluate("paints")
+    rates = {kind: count / (time.perf_counter() - start) for kind, count in paints.items()}
+    move(1)
+    page.mouse.up()
+    page.wait_for_timeout(1000)
+
+    scenario = read_link(urlsplit(page.url).query).scenario
+    expected = up(dpscope.epsilon(scenario.run, delta=scenario.delta))
+    at_the_end = getattr(scenario, parameter.name) == parameter.slider[1]
+    painted = at_the_end and page.get_by_test_id("epsilon").inner_text() == expected
+    return rates, page.evaluate("[...flickers]"), painted
+
+
+def frame_times(parameter):
+    """Milliseconds to compute and lay out all five answers, at each new position."""
+    times = []
+    for position in range(slider.last_position(parameter) + 1):
+        start = time.perf_counter()
+        draw(VIEWS["explore"], "", Change("slider", parameter.name, str(position)))
+        times.append(1000 * (time.perf_counter() - start))
+    return times
+
+
+def main():
+    print(
+        "| Slider | Figures a second | Charts a second | Flicker | Last value "
+        "| Frame, median | Frame, worst |"
+    )
+    print("|---|---:|---:|---|---|---:|---:|")
+    met = True
+    with harness.dashboard() as address, harness.chromium() as browser:
+        for parameter in SLIDERS:
+            page = browser.new_page(viewport=harness.SCREEN)
+            page.goto(address)
+            harness.wait_for_answers(page)
+            rates, flickers, painted = drag(page, parameter)
+            page.close()
+            times = frame_times(parameter)
+            print(
+                f"| {parameter.label} | {rates['figures']:.0f} | {rates['charts']:.0f} "
+                f"| {', '.join(flickers) or 'none'} | {'painted' if painted else 'LOST'} "
+                f"| {statistics.median(times):.0f} ms | {max(times):.0f} ms |"
+            )
+            met &= min(rates.values()) >= TARGET and painted and not flickers
+    print(f"\nTarget of {TARGET} updates a second: {'met' if met else 'MISSED'}")
+    return met
+
+
+if __name__ == "__main__":
+    sys.exit(0 if main() else 1)

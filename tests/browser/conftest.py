@@ -1,0 +1,38 @@
+import pytest
+from playwright.sync_api import expect
+
+from tests import harness
+
+expect.set_options(timeout=15_000)
+
+
+@pytest.fixture(scope="module")
+def browser():
+    with harness.chromium() as running:
+        yield running
+
+
+@pytest.fixture
+def visit(browser, address):
+    """Opens pages, each as a new viewer. None may throw an error or call on another host."""
+    contexts, faults = [], []
+
+    def watch(target):
+        if not target.url.startswith((address, address.replace("http", "ws"), "data:", "blob:")):
+            faults.append(target.url)
+
+    def open_page(url=address, *, answers=True, **options):
+        contexts.append(browser.new_context(**{"viewport": harness.SCREEN, **options}))
+        contexts[-1].on("request", watch)
+        page = contexts[-1].new_page()
+        page.on("websocket", watch)
+        page.on("pageerror", faults.append)
+        page.goto(url)
+        if answers:
+            harness.wait_for_answers(page)
+        return page
+
+    yield open_page
+    for context in contexts:
+        context.close()
+    assert faults == []

@@ -1,0 +1,175 @@
+import re
+from urllib.parse import quote, urlsplit
+
+import pytest
+from playwright.sync_api import expect
+
+import dpscope
+from dpscope_dashboard.examples import EXAMPLES
+from dpscope_dashboard.link import read_link
+from dpscope_dashboard.rounding import up
+from tests.harness import WATCH_FOR_FLICKER, grab, wait_for_answers
+
+ANSWERS = ("epsilon", "reconstruction", "generalization", "tradeoff", "delta-divergence")
+FRAMES = "**/dpscope/frame/*"
+
+
+def box(page, name):
+    return page.get_by_role("textbox", name=name)
+
+
+def enter(page, name, value):
+    box(page, name).fill(value)
+    box(page, name).press("Enter")
+
+
+def expect_in_url(page, part):
+    expect(page).to_have_url(re.compile(f"[?&]{re.escape(part)}(&|$)"))
+
+
+def expect_epsilon_to_match_the_url(page):
+    scenario = read_link(urlsplit(page.url).query).scenario
+    epsilon = dpscope.epsilon(scenario.run, delta=scenario.delta)
+    expect(page.get_by_test_id("epsilon")).to_have_text(up(epsilon))
+
+
+def test_all_five_answers_move_before_the_thumb_is_released(visit):
+    page = visit()
+    figures = {name: page.get_by_test_id(name).inner_text() for name in ANSWERS}
+    curves = [
+        chart.locator(".scatterlayer .js-line").last for chart in page.locator(".dp-chart").all()
+    ]
+    shapes = [curve.get_attribute("d") for curve in curves]
+    page.evaluate(WATCH_FOR_FLICKER)
+
+    move = grab(page, "Noise multiplier")
+    move(0.3)
+    for name, figure in figures.items():
+        expect(page.get_by_test_id(name)).not_to_have_text(figure)
+    for curve, shape in zip(curves, shapes, strict=True):
+        expect(curve).not_to_have_attribute("d", shape)
+
+    for step in range(41):
+        move(step / 40)
+    page.mouse.up()
+    expect_in_url(page, "noise_multiplier=100")
+    expect_epsilon_to_match_the_url(page)
+    page.wait_for_timeout(700)  # Long enough for Streamlit's rerun to do harm, if it would.
+    expect(box(page, "Noise multiplier")).to_have_value("100")
+    assert page.evaluate("[...flickers]") == []
+
+
+def test_a_slow_server_gets_one_request_at_a_time_and_the_last_value(visit):
+    page, held = visit(), []
+    page.route(FRAMES, lambda route: held.append(route))
+    move = grab(page, "Epochs")
+    for share in (0.1, 0.3, 0.9, 1):
+        move(share)
+    page.mouse.up()
+    page.wait_for_timeout(200)
+    assert len(held) == 1
+    held[0].continue_()
+    expect(box(page, "Epochs")).not_to_have_value("60")
+    expect(page.get_by_role("slider", name="Epochs")).to_have_value("300")
+    page.wait_for_timeout(200)
+    assert len(held) == 2
+    held[1].continue_()
+    expect_in_url(page, "epochs=1000")
+    expect_epsilon_to_match_the_url(page)
+
+
+def test_keyboard(visit):
+    page = visit()
+    box(page, "Epochs").focus()
+    page.keyboard.press("Tab")
+    epochs = page.get_by_role("slider", name="Epochs")
+    expect(epochs).to_be_focused()
+    page.keyboard.press("Home")
+    expect(page.get_by_test_id("steps")).to_have_text("235")
+    for _ in range(3):
+        page.keyboard.press("ArrowRight")
+    expect(epochs).to_have_attribute("aria-valuetext", "1.07")
+    expect_in_url(page, "epochs=1.07")
+    expect_epsilon_to_match_the_url(page)
+    expect(epochs).to_be_focused()
+
+
+def test_a_link_reopens_the_same_page(visit):
+    page = visit()
+    enter(page, "Batch size", "1000")
+    expect(box(page, "Sampling rate")).to_have_value("0.0166667")
+    box(page, "Noise multiplier").fill("0.87654321")
+    page.get_by_role("button", name="Pin this run").click()  # Pins what was just typed.
+    expect(page.get_by_test_id("delta-divergence")).to_have_text("0.000")
+    enter(page, "Epochs", "7")
+    enter(page, "Training error", "2%")
+    page.get_by_role("button", name="Log", exact=True).click()
+    expect_in_url(page, "axes=log")
+    expect_in_url(page, "baseline_noise_multiplier=0.87654321")
+
+    def shown(viewer):
+        values = [each.input_value() for each in viewer.locator(".dp-live input").all()]
+        texts = viewer.locator(".dp-headline, .dp-sentence, .dp-assumptions").all_inner_texts()
+        return viewer.url, values, texts
+
+    before = shown(page)
+    assert shown(visit(page.url)) == before
+    page.reload()
+    wait_for_answers(page)
+    assert shown(page) == before
+    expect(visit().get_by_test_id("epsilon")).to_have_text("2.39")  # Another viewer's is their own.
+
+
+def test_bad_input_is_explained_and_the_rest_is_kept(visit):
+    page = visit()
+    enter(page, "Epochs", "10")
+    enter(page, "Sampling rate", "1.5")
+    expect(page.get_by_role("alert")).to_contain_text("Sampling rate must be")
+    expect(box(page, "Epochs")).to_have_value("10")
+    expect(box(page, "Sampling rate")).to_have_value("0.00426667")
+    enter(page, "Noise multiplier", "0")
+    expect(page.get_by_test_id("epsilon")).to_have_text("∞")
+    expect(page.get_by_role("alert")).to_have_count(0)
+
+
+def test_a_bad_link_is_named_as_plain_text(visit, address):
+    markup = "<img src=//a.invalid>"
+    page = visit(f"{address}/?epochs=20&delta={quote(markup)}", answers=False)
+    expect(page.get_by_role("alert")).to_contain_text(re.compile(f"delta must.*{markup}"))
+    expect(page.get_by_test_id("epsilon")).to_have_count(0)
+    page.get_by_role("button", name="Go on").click()
+    expect_in_url(page, "v=1")
+    expect_in_url(page, "epochs=20")
+    expect_epsilon_to_match_the_url(page)
+
+
+def test_a_lost_connection_is_announced_and_made_good(visit):
+    page = visit()
+    page.route(FRAMES, lambda route: route.abort())
+    enter(page, "Epochs", "5")
+    expect(page.get_by_text("out of date")).to_be_visible()
+    page.unroute(FRAMES)
+    expect_in_url(page, "epochs=5")
+    expect(page.get_by_text("out of date")).to_have_count(0)
+
+
+@pytest.mark.parametrize("scheme", ["light", "dark"])
+def test_every_example_fits_the_screen_and_no_other_host_is_asked(visit, scheme):
+    page = visit(color_scheme=scheme)
+    main = page.get_by_test_id("stMain")
+    for example in EXAMPLES.values():
+        button = page.get_by_role("button", name=example.label)
+        button.click()
+        expect(button).to_have_attribute("aria-pressed", "true")
+        assert main.evaluate("main => main.scrollHeight <= main.clientHeight")
+        assert page.locator(".dp-answer").count() == 5
+    ink = page.locator("h1").evaluate("heading => getComputedStyle(heading).color")
+    expect(page.locator(".xtick text").first).to_have_css("fill", ink)
+    page.get_by_text("The maths behind").click()
+    expect(page.locator(".katex").first).to_be_visible()
+    page.wait_for_load_state("networkidle")
+
+
+def test_a_phone_needs_no_sideways_scrolling(visit):
+    page = visit(viewport={"width": 390, "height": 844})
+    assert page.get_by_test_id("stMain").evaluate("main => main.scrollWidth <= main.clientWidth")

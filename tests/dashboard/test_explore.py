@@ -1,0 +1,148 @@
+"""The Explore view, as the frames that the browser gets."""
+
+import itertools
+import json
+
+import plotly.graph_objects as go
+import pytest
+
+from dpscope_dashboard.answers import answer
+from dpscope_dashboard.examples import EXAMPLES
+from dpscope_dashboard.link import read_link, write_link
+from dpscope_dashboard.live import slider
+from dpscope_dashboard.live.controls import SLIDERS
+from dpscope_dashboard.live.frame import Change, draw
+from dpscope_dashboard.scenario import Scenario
+from dpscope_dashboard.statements import NO_GUARANTEE
+from dpscope_dashboard.views import VIEWS
+
+
+def frame(change=None, **settings):
+    return draw(VIEWS["explore"], write_link(Scenario(**settings)), change and Change(*change))
+
+
+def after(*change, **settings):
+    return read_link(frame(change, **settings)["link"]).scenario
+
+
+def nodes(node):
+    if isinstance(node, dict):
+        yield node
+        for child in node["children"]:
+            yield from nodes(child)
+
+
+def text(node):
+    return node if isinstance(node, str) else "".join(map(text, node["children"]))
+
+
+def marked(drawn, attribute):
+    found = (node for node in nodes(drawn["tree"]) if attribute in node["attributes"])
+    return {node["attributes"][attribute]: text(node) for node in found}
+
+
+def test_the_opening_answers():
+    drawn = frame()
+    assert marked(drawn, "data-testid") == {
+        "steps": "14,063",
+        "epsilon": "2.39",
+        "reconstruction": "85.3%",
+        "generalization": "81.2%",
+        "tradeoff": "4.03%",
+        "delta-divergence": "0.074",
+    }
+    assert "at most 34.7%" in text(drawn["tree"])
+    assert "σ = 0.6265, 235 steps, ε ≤ 2.39" in text(drawn["tree"])
+    assert "alert" not in marked(drawn, "role")
+
+
+def test_delta_is_warned_of_from_one_over_n():
+    assert "1/n" in marked(frame(dataset_size=100_000), "role")["alert"]
+    assert "alert" not in marked(frame(dataset_size=99_999), "role")
+
+
+def test_without_noise_nothing_is_guaranteed():
+    figures = marked(frame(noise_multiplier=0), "data-testid")
+    assert figures["epsilon"] == "∞"
+    assert (
+        figures["reconstruction"]
+        == figures["generalization"]
+        == figures["tradeoff"]
+        == NO_GUARANTEE
+    )
+
+
+def test_batch_size_and_sampling_rate_stay_in_step():
+    assert after("text", "batch_size", "600").sampling_rate == 0.01
+    assert after("text", "sampling_rate", "0.00001").batch_size == pytest.approx(0.6)
+    resized = after("text", "dataset_size", "50,000")
+    assert (resized.batch_size, resized.steps) == (256, 11_719)
+
+
+@pytest.mark.parametrize(
+    ("name", "value", "message"),
+    [
+        ("noise_multiplier", "NaN", "Noise multiplier must be 0 or a number from 0.01 to 10,000"),
+        ("sampling_rate", "1.5", "Sampling rate must be a number from 1e-6 to 1, got '1.5'"),
+        ("batch_size", "70000", "Batch size must be at most dataset size (60,000), got 70,000"),
+        ("dataset_size", "100", "Batch size must be at most dataset size (100), got 256"),
+        ("epochs", "-1", "Epochs must be"),
+        ("epochs", "1e7", "Steps must be"),
+        ("delta", "1", "Delta must be"),
+        ("training_error", "10", "Training error must be"),
+    ],
+)
+def test_bad_input_is_explained_and_changes_nothing(name, value, message):
+    drawn = frame(("text", name, value), noise_multiplier=2)
+    assert message in marked(drawn, "role")["alert"]
+    assert read_link(drawn["link"]).scenario == Scenario(noise_multiplier=2)
+
+
+def test_a_faulty_link_gets_no_answers_until_the_viewer_accepts_it():
+    link = "epochs=20&delta=7"
+    drawn = draw(VIEWS["explore"], link)
+    assert drawn["link"] == link
+    assert "epsilon" not in marked(drawn, "data-testid")
+    assert "delta must" in marked(drawn, "role")["alert"]
+    accepted = draw(VIEWS["explore"], link, Change("action", "accept-link", ""))
+    assert accepted == frame(epochs=20)
+
+
+def test_pinning_makes_the_run_the_baseline():
+    pinned = after("action", "pin", "", noise_multiplier=3)
+    assert pinned.baseline == pinned.run == Scenario(noise_multiplier=3).run
+
+
+def test_each_example_shows_what_it_claims():
+    shown = {name: answer(after("action", name, "", delta=0.1)) for name in EXAMPLES}
+    assert shown["opening"].epsilon == pytest.approx(shown["opening"].baseline_epsilon, rel=2e-3)
+    assert shown["strong"].epsilon < 0.5
+    assert shown["weak"].epsilon > 15
+    assert shown["weak"].quoted_tpr > 0.4
+    assert shown["weak"].floor.relative_error > 0.3
+    assert shown["generalization"].risk < 0.125
+    same = shown["same-epsilon"]
+    assert [same.epsilon, same.baseline_epsilon] == pytest.approx([8, 8], rel=2e-3)
+    assert same.run_divergence > 0.12
+
+
+@pytest.mark.parametrize("parameter", SLIDERS, ids=lambda parameter: parameter.name)
+def test_every_slider_stop_is_a_new_value_that_maps_back(parameter):
+    positions = range(slider.last_position(parameter) + 1)
+    values = [slider.value_at(parameter, position) for position in positions]
+    assert (values[0], values[-1]) == parameter.slider
+    assert values == sorted(set(values))
+    assert [slider.position_of(parameter, value) for value in values] == list(positions)
+
+
+@pytest.mark.parametrize("axes", ["linear", "log"])
+def test_every_corner_of_the_sliders_draws_valid_figures(axes):
+    for corner in itertools.product(*(parameter.slider for parameter in SLIDERS)):
+        settings = {parameter.name: value for parameter, value in zip(SLIDERS, corner, strict=True)}
+        tree = json.loads(json.dumps(frame(axes=axes, **settings)["tree"], allow_nan=False))
+        tradeoff, gap = (go.Figure(node["figure"]) for node in nodes(tree) if "figure" in node)
+        guessing, tight, implied = (trace.y for trace in tradeoff.data[:3])
+        assert all(g <= t <= i + 1e-6 for g, t, i in zip(guessing, tight, implied, strict=True))
+        assert (tradeoff.layout.xaxis.type == "log") == (axes == "log")
+        low, high = gap.layout.yaxis.range
+        assert all(low < value < high for trace in gap.data for value in trace.y)

@@ -1,0 +1,68 @@
+import numpy as np
+import pytest
+
+from dpscope import DPSGD
+from dpscope_dashboard.link import read_link, write_link
+from dpscope_dashboard.scenario import Scenario
+from tests.cases import SAMPLES, log_uniform, random_runs
+
+
+def test_version_1_opens_whole():
+    scenario, problems = read_link((SAMPLES / "link-v1.txt").read_text().strip())
+    assert problems == []
+    assert scenario.run == DPSGD(16_384 / 1_281_167, 2.5, 978)
+    assert scenario.baseline == DPSGD(0.01, 0.5415, 500)
+    assert (scenario.batch_size, scenario.epochs, scenario.delta) == (16_384, 12.5, 8e-7)
+    assert (scenario.training_error, scenario.profile, scenario.axes) == (
+        0.25,
+        "fashion-mnist",
+        "log",
+    )
+
+
+def test_every_scenario_comes_back_exactly():
+    generator = np.random.default_rng(0)
+    for run in random_runs(200, seed=1):
+        scenario = Scenario(
+            dataset_size=int(log_uniform(generator, 1, 1e12)),
+            delta=log_uniform(generator, 1e-20, 0.9),
+            training_error=generator.random(),
+        ).changed(
+            sampling_rate=run.sampling_rate, noise_multiplier=run.noise_multiplier, steps=run.steps
+        )
+        scenario = scenario.with_baseline(run)
+        assert scenario.run == run
+        assert read_link(write_link(scenario)) == (scenario, [])
+
+
+def test_a_link_cut_off_anywhere_is_noticed():
+    link = write_link(Scenario(epochs=25, axes="log"))
+    assert all(read_link(link[:length]).problems for length in range(1, len(link)))
+
+
+def test_a_short_link_by_hand_and_a_mail_programs_tag():
+    assert read_link("epochs=5&utm_source=mail") == (Scenario(epochs=5), [])
+
+
+@pytest.mark.parametrize(
+    ("fault", "named"),
+    [
+        ("sampling_rate=2", "sampling_rate must be a number from 1e-6 to 1, got '2'"),
+        ("delta=nan", "delta must"),
+        ("baseline_steps=-3", "baseline_steps must"),
+        ("epochs=", "epochs must"),
+        ("epochs=1&epochs=2", "epochs has more than one value"),
+        ("epochs=1e8", "steps must"),
+        ("sigma=2", "'sigma' is not a setting"),
+        ("profile=../../etc/passwd", "profile must be fashion-mnist"),
+    ],
+)
+def test_a_fault_is_named_and_the_rest_is_kept(fault, named):
+    scenario, (problem,) = read_link(f"noise_multiplier=3&{fault}")
+    assert named in problem
+    assert scenario == Scenario(noise_multiplier=3)
+
+
+@pytest.mark.parametrize(("link", "named"), [("v=2&epochs=3", "newer"), ("x" * 5000, "longer")])
+def test_a_link_that_cannot_be_read_at_all(link, named):
+    assert named in read_link(link).problems[0]
