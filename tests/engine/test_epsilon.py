@@ -56,6 +56,14 @@ def test_gaussian_closed_form(sigma, delta):
     assert oracles.one_step_deltas(1, sigma, epsilon * (1 - 1e-7))[0] > delta
 
 
+def test_two_nearly_noiseless_steps_at_the_least_delta():
+    """Only the outcome in which both steps sample the record matters, and its loss is normal."""
+    q, sigma = 0.42, 0.0113
+    shift = 2 * math.log(q)
+    exact = dpscope.epsilon(DPSGD(1, sigma, 2), delta=1e-20 / q**2) + shift
+    assert exact <= dpscope.epsilon(DPSGD(q, sigma, 2), delta=1e-20) <= exact * 1.002
+
+
 def test_the_grid_meets_the_closed_form_as_q_nears_1():
     exact = dpscope.epsilon(DPSGD(1, 30, 1000), delta=1e-6)
     assert exact <= dpscope.epsilon(DPSGD(1 - 1e-12, 30, 1000), delta=1e-6) <= exact * 1.002

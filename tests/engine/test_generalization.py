@@ -48,11 +48,13 @@ def test_just_above_the_definition_for_one_step(q, sigma, size):
     assert direct <= found <= 1.01 * direct
 
 
-def test_just_above_the_definition_for_laplace_noise():
+@pytest.mark.parametrize(("scale", "size"), [(1, 1000), (100, 60_000)])
+def test_just_above_the_definition_for_laplace_noise(scale, size):
     x = np.linspace(0, 1, 5001)[:-1] + 1e-4
-    weights = np.append(np.exp(x - 1) / 2 / len(x), [0.5, 0.5 / math.e])
-    direct = direct_bound_a(np.append(2 * x - 1, [1, -1]), weights, 1000, 0.025)
-    assert direct <= max_information(Laplace(1), dataset_size=1000, beta=0.025) <= 1.01 * direct
+    density = np.exp((x - 1) / scale) / (2 * scale)
+    weights = np.append(density / len(x), [0.5, math.exp(-1 / scale) / 2])
+    direct = direct_bound_a(np.append(2 * x - 1, [1, -1]) / scale, weights, size, 0.025)
+    assert direct <= max_information(Laplace(scale), dataset_size=size, beta=0.025) <= 1.01 * direct
 
 
 @pytest.mark.parametrize("sigma", [0.5, 3, 30])

@@ -40,8 +40,10 @@ class Sum:
     @classmethod
     def of(cls, step: Lattice, count: int) -> "Sum":
         # A sum leaves its bulk by many small steps or by one long one. Cover both scales.
+        # The tail of a few steps can be far steeper than their deviation suggests.
         deviation = step.deviation * math.sqrt(count)
-        least, most = 1 / max(deviation, step.losses[-1] - step.losses[0]), 16 / deviation
+        least = 1 / max(deviation, step.losses[-1] - step.losses[0])
+        most = max(16, 512 / count) / deviation
         orders = least * ORDER_RATIO ** np.arange(1 + math.log(most / least, ORDER_RATIO))
         moments = count * step.log_moments(np.concatenate([orders, -orders])) + LOG_MARGIN
         return cls(step, count, orders, moments[: len(orders)], moments[len(orders) :])
