@@ -17,8 +17,8 @@ lint: .venv/.test .venv/.lint
 	$(BIOME) ci --error-on-warnings
 
 format: .venv/.lint
-	$(BIN)/ruff check --fix .
 	$(BIN)/ruff format .
+	$(BIN)/ruff check --fix .
 	$(BIOME) check --write
 
 bench: .venv/.test

@@ -20,20 +20,20 @@ POINTER_HERTZ = 60
 
 # An update counts once an animation frame shows it, however many arrived since the last.
 COUNT_PAINTS = """() => {
-  const read = {
-    figures: () => [...document.querySelectorAll(".dp-headline, .dp-detail")]
-      .map((part) => part.textContent).join(),
-    charts: () => [...document.querySelectorAll(".scatterlayer .js-line")]
-      .map((line) => line.getAttribute("d")).join(),
-  };
-  const last = { figures: read.figures(), charts: read.charts() };
-  window.paints = { figures: 0, charts: 0 };
+  const join = (parent, selector, read) => [...parent.querySelectorAll(selector)].map(read).join();
+  const readers = [
+    () => join(document, ".dp-headline, .dp-detail", (part) => part.textContent),
+    ...[...document.querySelectorAll(".dp-chart")].map((chart) => () =>
+      join(chart, ".scatterlayer .js-line", (line) => line.getAttribute("d"))),
+  ];
+  const last = readers.map((read) => read());
+  window.paints = readers.map(() => 0);
   const count = () => {
-    for (const kind in read) {
-      const now = read[kind]();
-      paints[kind] += now !== last[kind];
-      last[kind] = now;
-    }
+    readers.forEach((read, index) => {
+      const now = read();
+      paints[index] += now !== last[index];
+      last[index] = now;
+    });
     requestAnimationFrame(count);
   };
   count();
@@ -51,8 +51,9 @@ def drag(page, parameter):
     while (elapsed := time.perf_counter() - start) < SECONDS:
         move(elapsed / SECONDS)
         time.sleep(max(0, start + elapsed + 1 / POINTER_HERTZ - time.perf_counter()))
-    paints = page.evaluate("paints")
-    rates = {kind: count / (time.perf_counter() - start) for kind, count in paints.items()}
+    figures, *charts = page.evaluate("paints")
+    elapsed = time.perf_counter() - start
+    rates = {"figures": figures / elapsed, "charts": min(charts) / elapsed}
     move(1)
     page.mouse.up()
     page.wait_for_timeout(1000)
@@ -76,7 +77,7 @@ def frame_times(parameter):
 
 def main():
     print(
-        "| Slider | Figures a second | Charts a second | Flicker | Last value "
+        "| Slider | Figures a second | Slower chart, a second | Flicker | Last value "
         "| Frame, median | Frame, worst |"
     )
     print("|---|---:|---:|---|---|---:|---:|")

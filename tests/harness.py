@@ -18,11 +18,12 @@ BROWSERS = ("chromium", "chromium-browser", "google-chrome")
 
 
 @contextlib.contextmanager
-def dashboard(*flags, command=DPSCOPE, env=None):
+def dashboard(*flags, command=DPSCOPE, env=None, port=0):
     """Start the dashboard outside the checkout, and give its address."""
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        port = probe.getsockname()[1]
+    if not port:
+        with socket.socket() as probe:
+            probe.bind(("127.0.0.1", 0))
+            port = probe.getsockname()[1]
     arguments = [*command, "--no-browser", "--port", str(port), *flags]
     with (
         tempfile.TemporaryDirectory() as folder,
@@ -65,7 +66,9 @@ def chromium():
 
 
 def wait_for_answers(page):
-    page.locator(".dp-chart .scatterlayer path").first.wait_for(state="attached")
+    for index in range(2):
+        chart = page.locator(".dp-chart").nth(index)
+        chart.locator(".scatterlayer path").first.wait_for(state="attached")
 
 
 def grab(page, name):

@@ -50,6 +50,8 @@ def _options(*declared: Parameter) -> Callable[[Command], Command]:
 def command(context: click.Context, host: str, port: int | None, no_browser: bool) -> None:
     """See what a DP-SGD configuration protects. With no command, start the dashboard."""
     if context.invoked_subcommand is None:
+        if not host.strip():  # An empty address would listen on every interface.
+            raise click.UsageError("--host must name an address, such as 127.0.0.1.")
         # Imported here, so that a report does not wait for Streamlit.
         from dpscope_dashboard.server import serve
 

@@ -44,8 +44,8 @@ EXAMPLES = {
     ),
     "same-epsilon": Example(
         "Same ε, different risk",
-        "This run and its baseline both have ε ≈ 8. Only the Δ-divergence shows how much more "
-        "this one exposes.",
+        "This run and its baseline both have ε ≈ 8. The Δ-divergence shows how much more this "
+        "one exposes.",
         _OPENING.changed(sampling_rate=0.3, noise_multiplier=5.7592, epochs=300).with_baseline(
             DPSGD(sampling_rate=0.01, noise_multiplier=0.541515, steps=500)
         ),

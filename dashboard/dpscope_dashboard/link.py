@@ -8,8 +8,8 @@ from dpscope_dashboard.scenario import SETTINGS, Scenario
 
 VERSION = "1"
 MAX_LENGTH = 2000
-TRACKING_PREFIXES = ("utm_", "fbclid", "gclid", "msclkid")
-"""Keys that mail and chat programs add to a link, and that say nothing of the scenario."""
+IGNORED_PREFIXES = ("utm_", "fbclid", "gclid", "msclkid", "embed")
+"""Keys that mail and chat programs add to a link, and Streamlit's own."""
 
 
 class Opened(NamedTuple):
@@ -37,7 +37,7 @@ def read_link(query: str) -> Opened:
     values: dict[str, Any] = {}
     problems = []
     for name, texts in entries.items():
-        if name.startswith(TRACKING_PREFIXES):
+        if name.startswith(IGNORED_PREFIXES):
             continue
         if name not in SETTINGS:
             problems.append(f"{reprlib.repr(name)} is not a setting of dpscope.")

@@ -109,10 +109,14 @@ def generalization(answers: Answers) -> Statement:
             f"With {percent_setting(error)} training error, this model errs on at most "
             f"{percent_up(answers.risk)} of new data."
         )
+    elif error >= VACUOUS_RISK:
+        sentence = "The training error is itself too high to leave room for one."
     else:
-        sentence = "A guarantee needs more noise, fewer epochs, more records or less error."
+        sentence = "This model needs more noise, fewer epochs or more records for one."
     if answers.average_risk <= VACUOUS_RISK:
-        sentence += f" On average over many runs, at most {percent_up(answers.average_risk)}."
+        sentence += (
+            f" Mean true error over many runs is at most {percent_up(answers.average_risk)}."
+        )
     return Statement(
         title="Generalization",
         lead="≤",
@@ -121,7 +125,7 @@ def generalization(answers: Answers) -> Statement:
         sentence=sentence,
         detail=f"max-information ≤ {up(answers.max_information)} nats",
         assumptions=f"At {percent_setting(CONFIDENCE)} confidence, for independent records like "
-        "the new data; the average is no promise for one run. Max-information (at β = "
+        "the new data; the mean is no promise for one run. Max-information (at β = "
         f"{setting(beta_for(CONFIDENCE))}) limits how much is memorised.",
     )
 

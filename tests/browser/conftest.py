@@ -1,3 +1,5 @@
+from urllib.parse import urlsplit
+
 import pytest
 from playwright.sync_api import expect
 
@@ -17,11 +19,12 @@ def visit(browser, address):
     """Opens pages, each as a new viewer. None may throw an error or call on another host."""
     contexts, faults = [], []
 
-    def watch(target):
-        if not target.url.startswith((address, address.replace("http", "ws"), "data:", "blob:")):
-            faults.append(target.url)
-
     def open_page(url=address, *, answers=True, **options):
+        def watch(target):
+            asked = urlsplit(target.url)
+            if asked.scheme not in ("data", "blob") and asked.netloc != urlsplit(url).netloc:
+                faults.append(target.url)
+
         contexts.append(browser.new_context(**{"viewport": harness.SCREEN, **options}))
         contexts[-1].on("request", watch)
         page = contexts[-1].new_page()

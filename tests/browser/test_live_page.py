@@ -1,4 +1,6 @@
 import re
+import sys
+from pathlib import Path
 from urllib.parse import quote, urlsplit
 
 import pytest
@@ -8,7 +10,7 @@ import dpscope
 from dpscope_dashboard.examples import EXAMPLES
 from dpscope_dashboard.link import read_link
 from dpscope_dashboard.rounding import up
-from tests.harness import WATCH_FOR_FLICKER, grab, wait_for_answers
+from tests.harness import WATCH_FOR_FLICKER, dashboard, grab, wait_for_answers
 
 ANSWERS = ("epsilon", "reconstruction", "generalization", "tradeoff", "delta-divergence")
 FRAMES = "**/dpscope/frame/*"
@@ -173,3 +175,52 @@ def test_every_example_fits_the_screen_and_no_other_host_is_asked(visit, scheme)
 def test_a_phone_needs_no_sideways_scrolling(visit):
     page = visit(viewport={"width": 390, "height": 844})
     assert page.get_by_test_id("stMain").evaluate("main => main.scrollWidth <= main.clientWidth")
+
+
+def test_charts_follow_a_change_of_theme(visit):
+    page = visit(color_scheme="light")
+    enter(page, "Epochs", "5")
+    expect_in_url(page, "epochs=5")
+    page.emulate_media(color_scheme="dark")
+    expect(page.locator(".xtick text").first).to_have_css("fill", "rgb(232, 236, 243)")
+    expect(box(page, "Epochs")).to_have_value("5")
+
+
+def test_a_second_page_needs_no_javascript_and_shares_the_scenario(visit):
+    with dashboard(command=(sys.executable, Path(__file__).with_name("two_pages.py"))) as url:
+        page = visit(f"{url}/?noise_multiplier=9")
+        enter(page, "Noise multiplier", "2")
+        enter(page, "Noise multiplier", "3")
+        expect_in_url(page, "noise_multiplier=3")
+        page.get_by_role("link", name="Second").click()
+        expect(page.get_by_text("The noise is 3.0")).to_be_visible()
+        expect(page).to_have_url(re.compile(r"/second\?.*noise_multiplier=3&"))
+        expect(page.get_by_text("Finished")).to_be_visible()
+        page.locator(".scatterlayer .point").click(force=True)
+        expect_in_url(page, "epochs=2")
+        expect_in_url(page, "delta=1e-07")
+        enter(page, "Noise multiplier", "4")
+        expect_in_url(page, "noise_multiplier=4")
+        page.get_by_role("link", name="Explore").click()
+        wait_for_answers(page)
+        expect_in_url(page, "noise_multiplier=4")
+        expect_epsilon_to_match_the_url(page)
+        page.get_by_role("button", name="Start again").click()
+        expect(page.get_by_test_id("epsilon")).to_have_text("2.39")
+        expect_in_url(page, "noise_multiplier=1.1")
+
+
+def test_a_restart_of_the_server_loses_nothing(visit):
+    with dashboard() as url:
+        page = visit(f"{url}/?epochs=9")
+        enter(page, "Epochs", "5")
+        expect_in_url(page, "epochs=5")
+    with dashboard(port=urlsplit(url).port):
+        expect(page.get_by_test_id("stApp")).to_have_attribute(
+            "data-test-connection-state", "CONNECTED"
+        )
+        enter(page, "Noise multiplier", "2")
+        expect_in_url(page, "noise_multiplier=2")
+        page.wait_for_timeout(1500)  # For the new session's first run.
+        expect_in_url(page, "noise_multiplier=2")
+        expect_in_url(page, "epochs=5")

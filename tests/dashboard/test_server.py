@@ -5,8 +5,10 @@ import sys
 from pathlib import Path
 
 import pytest
+from click.testing import CliRunner
 from streamlit import config
 
+from dpscope_dashboard.cli import command
 from dpscope_dashboard.server import CONFIG
 from tests.harness import DPSCOPE, dashboard, request
 
@@ -101,3 +103,9 @@ def test_the_wheel_works_outside_the_checkout(tmp_path):
         assert b"2.39" in request(url, FRAME, OPEN)[1]
         for path in ("static/live.js", "plotly/plotly.min.js", "assets/fashion-mnist/mean.png"):
             assert request(url, f"/dpscope/{path}")[0] == 200
+
+
+def test_an_empty_host_is_refused_rather_than_opened_to_all():
+    result = CliRunner().invoke(command, ["--host", "", "--no-browser"])
+    assert result.exit_code == 2
+    assert "--host must" in result.stderr

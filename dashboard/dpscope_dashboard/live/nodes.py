@@ -28,6 +28,7 @@ def element(selector: str, *children: Child, **attributes: str | float | bool | 
 
 
 def chart(figure: Figure, *, label: str) -> Node:
+    """A click on a point whose `customdata` maps settings to values applies them."""
     return {**element("div.chart", role="img", aria_label=label), "figure": figure}
 
 

@@ -31,9 +31,13 @@ export class Channel {
     this.#enqueue({ link, change: null });
   }
 
+  /** A change of null asks for a fresh frame of the same scenario. */
   send(change) {
     const waiting = this.#queue.length > (this.#sending ? 1 : 0) && this.#queue.at(-1).change;
-    if (waiting && [waiting, change].every((c) => c.kind === "slider" && c.name === change.name)) {
+    if (
+      [waiting, change].every((each) => each?.kind === "slider") &&
+      waiting.name === change.name
+    ) {
       this.#queue.pop();
     }
     this.#enqueue({ change });

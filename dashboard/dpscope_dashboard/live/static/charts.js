@@ -1,5 +1,5 @@
-// Draws Plotly figures in the theme's colours. Charts are the slow part of a frame, so they are
-// redrawn once an animation frame at most, each with its latest figure.
+// Draws Plotly figures in the theme's colours. Charts are the slow part of a frame, so they take
+// turns, one to an animation frame, and the thumb keeps moving in between.
 
 const CONFIG = { displayModeBar: false, showSendToCloud: false, showTips: false };
 
@@ -14,17 +14,19 @@ const plotly = new Promise((resolve, reject) => {
 
 export class Charts {
   #root;
+  #onClick;
   /** For each chart, its figure as JSON. Plotly alters what it is given, so it gets a copy. */
   #figures = new Map();
   #stale = new Set();
-  #scheduled = false;
+  #drawing = false;
   #template = "";
   #resizes = new ResizeObserver((entries) => {
     for (const { target } of entries) this.#invalidate(target);
   });
 
-  constructor(root) {
+  constructor(root, onClick) {
     this.#root = root;
+    this.#onClick = onClick;
   }
 
   draw(element, figure) {
@@ -55,23 +57,28 @@ export class Charts {
 
   async #invalidate(element) {
     this.#stale.add(element);
-    if (this.#scheduled) return;
-    this.#scheduled = true;
-    const Plotly = await plotly;
-    requestAnimationFrame(() => {
-      this.#scheduled = false;
+    if (this.#drawing) return;
+    this.#drawing = true;
+    try {
+      const Plotly = await plotly;
+      // A set's iterator also visits what is added while it runs.
       for (const chart of this.#stale) {
+        await new Promise(requestAnimationFrame);
+        if (!this.#stale.delete(chart)) continue;
         if (chart.isConnected) this.#redraw(Plotly, chart);
         else this.#forget(chart);
       }
-      this.#stale.clear();
-    });
+    } finally {
+      this.#drawing = false;
+    }
   }
 
   #redraw(Plotly, chart) {
     const { data, layout } = JSON.parse(this.#figures.get(chart));
+    const isNew = !chart.hasChildNodes();
     const size = { width: chart.clientWidth, height: chart.clientHeight };
     Plotly.react(chart, data, { ...layout, ...size, template: JSON.parse(this.#template) }, CONFIG);
+    if (isNew) chart.on("plotly_click", ({ points }) => this.#onClick(points[0].customdata));
   }
 }
 

@@ -5,6 +5,11 @@ import { Channel } from "./channel.js";
 import { Charts } from "./charts.js";
 import { patch } from "./patch.js";
 
+/** Past the length that Python refuses with a message, yet short enough to be sent. */
+const LONGEST_LINK = 4000;
+/** How soon a view that marks part of itself as busy is asked for again. */
+const REFRESH_MS = 250;
+
 const mounted = new WeakMap();
 
 /** Streamlit calls this again whenever the data or the theme changes. Returns the clean-up. */
@@ -23,17 +28,22 @@ class LiveView {
   #root = document.createElement("div");
   #status = document.createElement("p");
   #page = document.createElement("div");
-  #charts = new Charts(this.#root);
+  #charts = new Charts(this.#root, (settings) => {
+    for (const [name, value] of Object.entries(settings ?? {})) {
+      this.#channel.send({ kind: "text", name, value: String(value) });
+    }
+  });
   #listeners = new AbortController();
   #channel;
   #component;
+  #refresh;
   /** The slider under the viewer's pointer or key, and the box with text not yet sent. */
   #held = null;
   #typing = null;
   /** The link that Python last gave, and those committed that it may yet give back. */
-  #given = null;
+  #given;
   #commits = [];
-  #committed = null;
+  #committed;
 
   constructor({ parentElement, data }) {
     this.#root.className = "dp-live";
@@ -46,6 +56,10 @@ class LiveView {
       onFailure: (message) => this.#report(message),
     });
     this.#listen();
+    // The address bar comes first. It is bare after a move from another page.
+    this.#given = data.link;
+    this.#committed = data.link;
+    this.#channel.open(window.location.search.slice(1, LONGEST_LINK) || data.link);
   }
 
   update(component) {
@@ -56,6 +70,10 @@ class LiveView {
       const echo = this.#commits.indexOf(link);
       if (echo >= 0) {
         this.#commits.splice(0, echo + 1);
+      } else if (link === "") {
+        // A new session, as after a restart of the server. Tell it what the viewer sees.
+        this.#committed = link;
+        this.#settle();
       } else {
         this.#committed = link;
         this.#channel.open(link);
@@ -118,6 +136,10 @@ class LiveView {
       drawChart: (element, figure) => this.#charts.draw(element, figure),
     });
     this.#settle();
+    clearTimeout(this.#refresh);
+    if (this.#page.querySelector('[aria-busy="true"]')) {
+      this.#refresh = setTimeout(() => this.#channel.send(null), REFRESH_MS);
+    }
   }
 
   #report(message) {
