@@ -1,6 +1,7 @@
 """The five answers for a scenario, as numbers. The page and the report both draw on these."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -8,6 +9,7 @@ import dpscope
 from dpscope import ReconstructionFloor, SourceProfile
 from dpscope.accounting.measures import implied_tradeoff
 from dpscope.arrays import Floats
+from dpscope.comparison.divergence import largest_gap
 from dpscope.generalization.risk import average_risk_bound, beta_for
 from dpscope_dashboard.scenario import PROFILE, Scenario
 
@@ -35,6 +37,9 @@ class Answers:
     """Δ(baseline‖run): what choosing the run over the baseline can cost."""
     baseline_divergence: float
     """Δ(run‖baseline): what choosing the baseline over the run can cost."""
+    run_prior: float
+    baseline_prior: float
+    """The attacker's priors at which those two costs are reached."""
 
     def tpr(self, fpr: Floats) -> Floats:
         """The most members that any attack catches."""
@@ -44,7 +49,7 @@ class Answers:
         """The most that (ε, δ) alone would allow."""
         return 1 - implied_tradeoff(epsilon=self.epsilon, delta=self.scenario.delta, fpr=fpr)
 
-    @property
+    @cached_property
     def quoted_tpr(self) -> float:
         return float(self.tpr(np.array([QUOTED_FPR]))[0])
 
@@ -61,6 +66,8 @@ def answer(scenario: Scenario, *, profile_file: str | None = None) -> Answers:
     """Ask the engine. A `profile_file` stands in for the scenario's bundled profile."""
     run, baseline, size = scenario.run, scenario.baseline, scenario.dataset_size
     profile = dpscope.load_profile(profile_file or scenario.profile)
+    run_prior, run_divergence = largest_gap(baseline, run)
+    baseline_prior, baseline_divergence = largest_gap(run, baseline)
     return Answers(
         scenario=scenario,
         epsilon=dpscope.epsilon(run, delta=scenario.delta),
@@ -75,6 +82,8 @@ def answer(scenario: Scenario, *, profile_file: str | None = None) -> Answers:
         ),
         average_risk=average_risk_bound(run, training_error=scenario.training_error),
         baseline_epsilon=dpscope.epsilon(baseline, delta=scenario.delta),
-        run_divergence=dpscope.delta_divergence(baseline, run),
-        baseline_divergence=dpscope.delta_divergence(run, baseline),
+        run_divergence=run_divergence,
+        baseline_divergence=baseline_divergence,
+        run_prior=run_prior,
+        baseline_prior=baseline_prior,
     )

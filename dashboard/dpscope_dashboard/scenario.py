@@ -1,31 +1,14 @@
 """What the user chose. Every page, the link and the command line read this one object."""
 
 import dataclasses
-import reprlib
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 from dpscope import DPSGD, parameters
-from dpscope.parameters import Parameter
+from dpscope.parameters import Choice, Parameter, check_fields
 from dpscope.reconstruction.profile import BUNDLED_PROFILES
 from dpscope.schedule import sampling_rate_of, steps_from_batches, steps_from_rate
-
-
-@dataclass(frozen=True, kw_only=True)
-class Choice:
-    """A setting with a few named values, each with its label."""
-
-    name: str
-    label: str
-    options: dict[str, str]
-
-    def check(self, value: object) -> str:
-        if not isinstance(value, str) or value not in self.options:
-            known = " or ".join(self.options)
-            raise ValueError(f"{self.name} must be {known}, got {reprlib.repr(value)}.")
-        return value
-
-    parse = check
 
 
 def _of_baseline(parameter: Parameter) -> Parameter:
@@ -70,10 +53,7 @@ class Scenario:
     axes: str = "linear"
 
     def __post_init__(self) -> None:
-        for name, setting in SETTINGS.items():
-            value = setting.check(getattr(self, name))
-            whole = isinstance(setting, Parameter) and setting.whole
-            object.__setattr__(self, name, int(value) if whole else value)
+        check_fields(self, *SETTINGS.values())
         _ = self.steps  # Valid settings can still add up to too many steps.
 
     @property
@@ -84,7 +64,7 @@ class Scenario:
             float(round(batch)) if round(batch) / self.dataset_size == self.sampling_rate else batch
         )
 
-    @property
+    @cached_property
     def steps(self) -> int:
         if self.batch_size.is_integer() and self.epochs.is_integer():
             return steps_from_batches(
@@ -92,7 +72,7 @@ class Scenario:
             )
         return steps_from_rate(sampling_rate=self.sampling_rate, epochs=self.epochs)
 
-    @property
+    @cached_property
     def run(self) -> DPSGD:
         return DPSGD(self.sampling_rate, self.noise_multiplier, self.steps)
 

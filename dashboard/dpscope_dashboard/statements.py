@@ -32,9 +32,9 @@ class Statement:
     """One answer. It reads as `lead` `figure` `unit`, and no figure means no guarantee."""
 
     title: str
-    lead: str = ""
+    lead: str
     figure: str | None
-    unit: str = ""
+    unit: str
     detail: str | None = None
     """A second figure, which the first rests on."""
     sentence: str

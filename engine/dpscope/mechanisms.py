@@ -9,7 +9,7 @@ from dpscope.accounting.closed_forms import GaussianLoss, NoiselessLoss
 from dpscope.accounting.fitted_grid import GridLoss
 from dpscope.accounting.loss import PrivacyLoss
 from dpscope.accounting.pairs import LaplacePair, SampledGaussianPair
-from dpscope.parameters import NOISE_MULTIPLIER, SAMPLING_RATE, SCALE, STEPS, Parameter
+from dpscope.parameters import NOISE_MULTIPLIER, SAMPLING_RATE, SCALE, STEPS, check_fields
 from dpscope.schedule import sampling_rate_of, steps_from_batches
 
 
@@ -18,11 +18,6 @@ class Mechanism(ABC):
 
     @abstractmethod
     def _loss(self) -> PrivacyLoss: ...
-
-    def _validate(self, *parameters: Parameter) -> None:
-        for parameter in parameters:
-            value = parameter.check(getattr(self, parameter.name))
-            object.__setattr__(self, parameter.name, int(value) if parameter.whole else value)
 
 
 def loss_of(mechanism: object) -> PrivacyLoss:
@@ -40,7 +35,7 @@ class DPSGD(Mechanism):
     steps: int
 
     def __post_init__(self) -> None:
-        self._validate(SAMPLING_RATE, NOISE_MULTIPLIER, STEPS)
+        check_fields(self, SAMPLING_RATE, NOISE_MULTIPLIER, STEPS)
 
     @classmethod
     def from_training(
@@ -72,7 +67,7 @@ class Gaussian(Mechanism):
     noise_multiplier: float
 
     def __post_init__(self) -> None:
-        self._validate(NOISE_MULTIPLIER)
+        check_fields(self, NOISE_MULTIPLIER)
 
     def _loss(self) -> PrivacyLoss:
         return loss_of(DPSGD(1, self.noise_multiplier, 1))
@@ -85,7 +80,7 @@ class Laplace(Mechanism):
     scale: float
 
     def __post_init__(self) -> None:
-        self._validate(SCALE)
+        check_fields(self, SCALE)
 
     def _loss(self) -> PrivacyLoss:
         if self.scale == 0:

@@ -1,4 +1,4 @@
-"""Every numeric input, declared once. Validation, sliders, links and flags derive from here."""
+"""Every input, declared once. Validation, sliders, links and flags derive from here."""
 
 import math
 import numbers
@@ -93,6 +93,31 @@ class Parameter:
         above = number > self.low if self.low_excluded else number >= self.low
         below = number < self.high if self.high_excluded else number <= self.high
         return above and below and (not self.whole or number == math.floor(number))
+
+
+@dataclass(frozen=True, kw_only=True)
+class Choice:
+    """A setting with a few named values, each with its label."""
+
+    name: str
+    label: str
+    options: dict[str, str]
+
+    def check(self, value: object) -> str:
+        if not isinstance(value, str) or value not in self.options:
+            known = " or ".join(self.options)
+            raise ValueError(f"{self.name} must be {known}, got {reprlib.repr(value)}.")
+        return value
+
+    parse = check
+
+
+def check_fields(instance: object, *rules: Parameter | Choice) -> None:
+    """Check the fields of a frozen dataclass, and give each number its plain Python type."""
+    for rule in rules:
+        value = rule.check(getattr(instance, rule.name))
+        whole = isinstance(rule, Parameter) and rule.whole
+        object.__setattr__(instance, rule.name, int(value) if whole else value)
 
 
 def _spell(number: float) -> str:
@@ -216,3 +241,4 @@ SEED = Parameter(
     high=1e15,
     whole=True,
 )
+SPACE = Choice(name="space", label="Space", options={"pixel": "Pixels"})

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from dpscope.comparison.divergence import DIVERGENCE_ERROR, extra_success, largest_gap
+from dpscope.comparison.divergence import DIVERGENCE_ERROR, extra_success
 from dpscope_dashboard.answers import Answers
 from dpscope_dashboard.figures import style
 from dpscope_dashboard.live.nodes import Figure
@@ -21,9 +21,9 @@ def divergence_figure(answers: Answers) -> Figure:
         style.area(_PRIORS, np.minimum(gaps, 0), colour=style.BASELINE),
         style.line(_PRIORS, gaps, name="This run less the baseline", colour=style.RUN),
     ]
-    for sign, colour, side, (prior, gap) in (
-        (1, style.RUN, "top center", largest_gap(baseline, run)),
-        (-1, style.BASELINE, "bottom center", largest_gap(run, baseline)),
+    for sign, colour, side, prior, gap in (
+        (1, style.RUN, "top center", answers.run_prior, answers.run_divergence),
+        (-1, style.BASELINE, "bottom center", answers.baseline_prior, answers.baseline_divergence),
     ):
         if gap >= DIVERGENCE_ERROR:
             text = f"Δ ≈ {divergence(gap)}"

@@ -3,11 +3,11 @@
 from typing import NamedTuple
 
 from dpscope import parameters
-from dpscope.parameters import Parameter
+from dpscope.parameters import Choice, Parameter
 from dpscope_dashboard import rounding
 from dpscope_dashboard.live import slider
 from dpscope_dashboard.live.nodes import Node, element
-from dpscope_dashboard.scenario import Choice, Scenario
+from dpscope_dashboard.scenario import Scenario
 
 SLIDERS = (parameters.SAMPLING_RATE, parameters.NOISE_MULTIPLIER, parameters.EPOCHS)
 BOXES = (

@@ -5,19 +5,17 @@ import functools
 import json
 import math
 import os
-import reprlib
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from dpscope.parameters import CONFIDENCE, Parameter
+from dpscope.parameters import CONFIDENCE, SPACE, Parameter
 from dpscope.reconstruction.pair_bound import PairRow
 from dpscope_assets import ASSETS
 
 FORMAT = "dpscope-profile"
 VERSION = 1
 MAX_FILE_BYTES = 2**20
-SPACES = ("pixel",)
 BUNDLED_PROFILES = {"fashion-mnist": "Fashion-MNIST"}
 """The names that `load_profile` knows, with their titles."""
 
@@ -69,12 +67,6 @@ def load_profile(source: str | os.PathLike[str]) -> SourceProfile:
         raise ValueError(f"Cannot open the profile {str(source)!r}: {error}") from None
 
 
-def check_space(space: object) -> str:
-    if not isinstance(space, str) or space not in SPACES:
-        raise ValueError(f"space must be one of {', '.join(SPACES)}, got {reprlib.repr(space)}.")
-    return space
-
-
 @functools.cache
 def _bundled(name: str) -> SourceProfile:
     return _parse((ASSETS / name / "profile.json").read_bytes())
@@ -95,7 +87,7 @@ def _parse(content: bytes) -> SourceProfile:
     if not isinstance(rows, list) or not all(isinstance(row, dict) for row in rows):
         raise ValueError("pair_rows must be a list of objects with a rate and an entropy.")
     return SourceProfile(
-        space=check_space(document.get("space")),
+        space=SPACE.check(document.get("space")),
         confidence=CONFIDENCE.check(document.get("confidence")),
         sample_size=int(_number(document, "sample_size", 1, 1e12, whole=True)),
         dimension=int(_number(document, "dimension", 1, 1e12, whole=True)),

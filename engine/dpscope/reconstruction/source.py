@@ -7,9 +7,9 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from dpscope.arrays import Floats, Integers
-from dpscope.parameters import CONFIDENCE, SEED
+from dpscope.parameters import CONFIDENCE, SEED, SPACE
 from dpscope.reconstruction.pair_bound import pair_rows
-from dpscope.reconstruction.profile import SourceProfile, check_space
+from dpscope.reconstruction.profile import SourceProfile
 
 MIN_RECORDS = 6
 """Two records to choose the rates, and two pairs to estimate a variance."""
@@ -29,7 +29,7 @@ def profile_source(
     The records must be independent draws from the population. `uint8` values are scaled to
     [0, 1], and all others are taken as they are.
     """
-    space, confidence = check_space(space), CONFIDENCE.check(confidence)
+    space, confidence = SPACE.check(space), CONFIDENCE.check(confidence)
     generator = np.random.default_rng(int(SEED.check(seed)))
     values = _checked(records)
     order = generator.permutation(len(values))  # Files are often sorted by label.

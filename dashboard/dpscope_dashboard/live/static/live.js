@@ -37,8 +37,8 @@ class LiveView {
   #channel;
   #component;
   #refresh;
-  /** The slider under the viewer's pointer or key, and the box with text not yet sent. */
-  #held = null;
+  /** Whether a pointer or key is down on a slider, and the box with text not yet sent. */
+  #held = false;
   #typing = null;
   /** The link that Python last gave, and those committed that it may yet give back. */
   #given;
@@ -102,11 +102,11 @@ class LiveView {
       const { kind, name } = control.dataset;
       this.#channel.send({ kind, name, value: control.value });
     };
-    const hold = (slider) => {
-      this.#held = slider;
+    const hold = () => {
+      this.#held = true;
     };
     const release = () => {
-      this.#held = null;
+      this.#held = false;
       this.#settle();
     };
     const leave = () => {
