@@ -94,9 +94,9 @@ def reconstruction(answers: Answers) -> Statement:
         figure=percent_down(floor.relative_error) if floor.squared_error > 0 else None,
         unit="of a blind guess’s error",
         sentence=sentence,
-        assumptions=f"Average over independent records, none known in part; {confidence} "
-        "confidence; the percentage is an estimate. One record among "
-        f"{setting(1 / BLIND_GUESS)} candidates is singled out at most "
+        assumptions=f"Mean over independent, wholly unknown records; {confidence} confidence; "
+        f"the % is an estimate. Of {setting(1 / BLIND_GUESS)} equally likely records, the true "
+        "one is picked at most "
         f"{percent_up(answers.reconstruction_success)} of the time.",
     )
 
@@ -125,8 +125,8 @@ def generalization(answers: Answers) -> Statement:
         sentence=sentence,
         detail=f"max-information ≤ {up(answers.max_information)} nats",
         assumptions=f"At {percent_setting(CONFIDENCE)} confidence, for independent records like "
-        "the new data; the mean is no promise for one run. Max-information (at β = "
-        f"{setting(beta_for(CONFIDENCE))}) limits how much is memorised.",
+        "the new data. The mean takes this training error as typical, and is no promise for one "
+        f"run. Max-information is at β = {setting(beta_for(CONFIDENCE))}.",
     )
 
 
