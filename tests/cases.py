@@ -45,3 +45,18 @@ def random_runs(count, *, seed, q=(1e-5, 1), sigma=(0.3, 100), steps=(1, 1e8)):
         )
         for _ in range(count)
     ]
+
+
+def grid(rates, noises, epochs, **assumed):
+    return {"sampling_rates": rates, "noise_multipliers": noises, "epochs": epochs, **assumed}
+
+
+MAPS = {
+    "ordinary": (grid(np.geomspace(1e-3, 0.1, 6), np.geomspace(0.7, 5, 6), 20), 1e-5),
+    "limits": (grid([1e-6, 1e-3, 0.5, 1], [0, 0.02, 0.9, 30, 1e4], 100), 1e-20),
+    "few steps": (grid([0.01, 0.3, 0.6, 0.999], [0.1, 1, 10], 0.5), 0.01),
+    "replaced": (grid([0.001, 0.2], [0.5, 4], 10, neighbours="replace", runs=3), 1e-12),
+    "groups": (grid([0.001, 0.2], [0.5, 4], 10, group_size=4), 1e-7),
+    "fixed": (grid([0.003, 0.2], [0.5, 4], 10, sampling="fixed"), 1e-5),
+}
+"""Settings for maps, each with a δ. Between them they take every branch of the accountant."""

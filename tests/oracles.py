@@ -20,6 +20,38 @@ def one_step_deltas(q, sigma, epsilon):
     return remove, add
 
 
+@mp.workdps(50)
+def mixture_deltas(q, sigma, epsilon, *, size=1, replaced=False):
+    """Both directions' δ(ε) of one step, for a group or a replaced record, by bisection."""
+    q, sigma, factor = mp.mpf(q), mp.mpf(sigma), mp.exp(epsilon)
+    p = [(j, mp.binomial(size, j) * q**j * (1 - q) ** (size - j)) for j in range(size + 1)]
+    other = [(-j, weight) for j, weight in p] if replaced else [(0, 1)]
+
+    def total(mixture, function):
+        return mp.fsum(weight * function(centre) for centre, weight in mixture)
+
+    def output_with(ratio):
+        low, high = -size - 60 * sigma, size + 60 * sigma
+        for _ in range(120):
+            x = (low + high) / 2
+            densities = [total(each, lambda c, x=x: mp.npdf(x, c, sigma)) for each in (p, other)]
+            low, high = (x, high) if densities[0] < ratio * densities[1] else (low, x)
+        return low
+
+    x, y = output_with(factor), output_with(1 / factor)
+    above, below = (lambda c: mp.ncdf((c - x) / sigma)), (lambda c: mp.ncdf((y - c) / sigma))
+    remove = total(p, above) - factor * total(other, above)
+    return remove, total(other, below) - factor * total(p, below)
+
+
+def two_step_delta(q, sigma, epsilon):
+    """δ(ε) for removing a record from two steps: one step's δ, averaged over the other's loss."""
+    x = np.arange(-14 * sigma, 1 + 14 * sigma, 0.02 * sigma)
+    losses = np.log1p(q * np.expm1((x - 0.5) / sigma**2))
+    weights = 0.02 / np.sqrt(2 * np.pi) * np.exp(losses - x**2 / (2 * sigma**2))
+    return float(weights @ [one_step_deltas(q, sigma, epsilon - loss)[0] for loss in losses])
+
+
 @mp.workdps(30)
 def one_step_kl(q, sigma):
     q, sigma = mp.mpf(q), mp.mpf(sigma)

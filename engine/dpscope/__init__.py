@@ -1,10 +1,14 @@
 """What a DP-SGD configuration protects. The names here are the public interface."""
 
-from dpscope.accounting.measures import advantage, epsilon, information_leakage, tradeoff
+from dpscope.accounting.epsilon import EpsilonBounds, LooseBoundWarning, epsilon, epsilon_bounds
+from dpscope.accounting.gaussian_dp import GaussianDP, gaussian_dp
+from dpscope.accounting.measures import advantage, information_leakage, tradeoff
 from dpscope.comparison.divergence import delta_divergence
 from dpscope.generalization.information import max_information
 from dpscope.generalization.risk import risk_bound
-from dpscope.mechanisms import DPSGD, Gaussian, Laplace, Mechanism
+from dpscope.mechanisms import DPSGD, Gaussian, Laplace, Mechanism, compose
+from dpscope.planning.calibration import calibrate_batch_size, calibrate_epochs, calibrate_noise
+from dpscope.planning.maps import advantage_map, epsilon_map
 from dpscope.reconstruction.floor import ReconstructionFloor, reconstruction_floor
 from dpscope.reconstruction.profile import SourceProfile, load_profile
 from dpscope.reconstruction.source import profile_source
@@ -13,14 +17,25 @@ __version__ = "0.1.0"
 
 __all__ = [
     "DPSGD",
+    "EpsilonBounds",
     "Gaussian",
+    "GaussianDP",
     "Laplace",
+    "LooseBoundWarning",
     "Mechanism",
     "ReconstructionFloor",
     "SourceProfile",
     "advantage",
+    "advantage_map",
+    "calibrate_batch_size",
+    "calibrate_epochs",
+    "calibrate_noise",
+    "compose",
     "delta_divergence",
     "epsilon",
+    "epsilon_bounds",
+    "epsilon_map",
+    "gaussian_dp",
     "information_leakage",
     "load_profile",
     "max_information",

@@ -1,63 +1,139 @@
 """Frozen descriptions of mechanisms. Each names its privacy loss; the measures do the rest."""
 
 import math
+import reprlib
 from abc import ABC, abstractmethod
-from dataclasses import dataclass
+from dataclasses import KW_ONLY, dataclass
 from typing import Self
 
+from dpscope import parameters
 from dpscope.accounting.closed_forms import GaussianLoss, NoiselessLoss
-from dpscope.accounting.fitted_grid import GridLoss
+from dpscope.accounting.combine import combine
+from dpscope.accounting.fitted_grid import Uses
+from dpscope.accounting.grid_loss import GridLoss
 from dpscope.accounting.loss import PrivacyLoss
-from dpscope.accounting.pairs import LaplacePair, SampledGaussianPair
-from dpscope.parameters import NOISE_MULTIPLIER, SAMPLING_RATE, SCALE, STEPS, check_fields
-from dpscope.schedule import sampling_rate_of, steps_from_batches
+from dpscope.accounting.pairs import LaplacePair
+from dpscope.accounting.sampled_pairs import ReplacedRecordPair, SampledGaussianPair
+from dpscope.parameters import NOISE_MULTIPLIER, REPEAT, SCALE, STEPS, check_fields
+from dpscope.schedule import passes, sampling_rate_of, steps_from_batches, trimmed_steps
+
+MAX_PARTS = 256
+"""The most different mechanisms in one composition. Each costs an FFT."""
 
 
 class Mechanism(ABC):
-    """A randomised computation on a dataset, from which one record is added or removed."""
+    """A randomised computation on a dataset, with the change to it that must stay hidden."""
 
     @abstractmethod
     def _loss(self) -> PrivacyLoss: ...
 
+    def _record_loss(self) -> PrivacyLoss:
+        return self._loss()
+
+    def _steps(self) -> int:
+        return 1
+
+    def _leaves(self) -> set["Mechanism"]:
+        return {self}
+
 
 def loss_of(mechanism: object) -> PrivacyLoss:
-    if not isinstance(mechanism, Mechanism):
-        raise ValueError(f"mechanism must be a DPSGD, Gaussian or Laplace, got {mechanism!r}.")
-    return mechanism._loss()
+    """The loss behind ε, curves and attack risk."""
+    return _checked(mechanism)._loss()
+
+
+def record_loss_of(mechanism: object) -> PrivacyLoss:
+    """The loss of one record against none, behind leakage, floors and generalization."""
+    return _checked(mechanism)._record_loss()
 
 
 @dataclass(frozen=True)
 class DPSGD(Mechanism):
-    """DP-SGD with Poisson sampling: each record joins each step with chance `sampling_rate`."""
+    """DP-SGD, in which each step uses the share `sampling_rate` of the records.
+
+    `sampling` is "poisson", or "fixed" for fixed or shuffled batches. `neighbours` is
+    "add_remove" or "replace". `group_size` is the number of records that change together.
+    """
 
     sampling_rate: float
     noise_multiplier: float
     steps: int
+    _: KW_ONLY
+    sampling: str = "poisson"
+    neighbours: str = "add_remove"
+    group_size: int = 1
 
     def __post_init__(self) -> None:
-        check_fields(self, SAMPLING_RATE, NOISE_MULTIPLIER, STEPS)
+        check_fields(self, parameters.SAMPLING_RATE, NOISE_MULTIPLIER, STEPS)
+        check_fields(self, parameters.SAMPLING, parameters.NEIGHBOURS, parameters.GROUP_SIZE)
+        if (self.sampling, self.neighbours) == ("poisson", "replace") and self.group_size > 1:
+            raise ValueError(
+                f"group_size must be 1 when records are replaced under Poisson sampling, got "
+                f"{self.group_size}. That case is not covered."
+            )
 
     @classmethod
     def from_training(
-        cls, *, dataset_size: int, batch_size: float, epochs: float, noise_multiplier: float
+        cls,
+        *,
+        dataset_size: int,
+        batch_size: float,
+        epochs: float,
+        noise_multiplier: float,
+        sampling: str = "poisson",
+        neighbours: str = "add_remove",
+        group_size: int = 1,
     ) -> Self:
         """Describe a run as a training script does. `batch_size` is the expected size.
 
         >>> DPSGD.from_training(dataset_size=1000, batch_size=30, epochs=1, noise_multiplier=2)
-        DPSGD(sampling_rate=0.03, noise_multiplier=2.0, steps=34)
+        DPSGD(sampling_rate=0.03, noise_multiplier=2.0, steps=34, sampling='poisson', ...)
         """
+        rate = sampling_rate_of(dataset_size=dataset_size, batch_size=batch_size)
+        steps = steps_from_batches(dataset_size=dataset_size, batch_size=batch_size, epochs=epochs)
         return cls(
-            sampling_rate_of(dataset_size=dataset_size, batch_size=batch_size),
+            rate,
             noise_multiplier,
-            steps_from_batches(dataset_size=dataset_size, batch_size=batch_size, epochs=epochs),
+            trimmed_steps(sampling, steps, sampling_rate=rate, epochs=epochs),
+            sampling=sampling,
+            neighbours=neighbours,
+            group_size=group_size,
         )
 
     def _loss(self) -> PrivacyLoss:
-        if self.noise_multiplier == 0:
-            return NoiselessLoss(self.sampling_rate, self.steps)
-        if self.sampling_rate == 1:
-            return GaussianLoss(math.sqrt(self.steps) / self.noise_multiplier)
-        return GridLoss(SampledGaussianPair(self.sampling_rate, self.noise_multiplier), self.steps)
+        q, sigma, size = self.sampling_rate, self.noise_multiplier, self.group_size
+        if uses := unsampled_uses(self):
+            if sigma == 0:
+                return NoiselessLoss(-math.inf)
+            return GaussianLoss(sensitivity(self) * math.sqrt(uses) / sigma)
+        if sigma == 0:
+            return NoiselessLoss(size * self.steps * math.log1p(-q))
+        if self.neighbours == "replace":
+            return GridLoss((Uses(ReplacedRecordPair(q, sigma), self.steps),))
+        return GridLoss((Uses(SampledGaussianPair(q, sigma, size), self.steps),))
+
+    def _record_loss(self) -> PrivacyLoss:
+        if self.group_size > 1:
+            raise ValueError(
+                f"group_size must be 1 for leakage, reconstruction floors and generalization, "
+                f"got {self.group_size}. Several records a person are not covered."
+            )
+        run = DPSGD(self.sampling_rate, self.noise_multiplier, self.steps, sampling=self.sampling)
+        return run._loss()
+
+    def _steps(self) -> int:
+        return self.steps
+
+
+def unsampled_uses(run: DPSGD) -> int:
+    """How often a record is used, if sampling earns the run no credit. Otherwise 0."""
+    sampled = run.sampling == "poisson" and run.sampling_rate < 1
+    return 0 if sampled else passes(run.sampling_rate, run.steps)
+
+
+def sensitivity(run: DPSGD) -> int:
+    """How many clipping norms a step's sum can move when it holds all of a person's records."""
+    return run.group_size * (2 if run.neighbours == "replace" else 1)
 
 
 @dataclass(frozen=True)
@@ -84,5 +160,65 @@ class Laplace(Mechanism):
 
     def _loss(self) -> PrivacyLoss:
         if self.scale == 0:
-            return NoiselessLoss(1, 1)
-        return GridLoss(LaplacePair(1 / self.scale), 1)
+            return NoiselessLoss(-math.inf)
+        return GridLoss((Uses(LaplacePair(1 / self.scale), 1),))
+
+
+@dataclass(frozen=True)
+class Composition(Mechanism):
+    """What `compose` returns."""
+
+    parts: tuple[Mechanism, ...]
+    repeat: int
+
+    def _loss(self) -> PrivacyLoss:
+        return combine([part._loss() for part in self.parts], self.repeat)
+
+    def _record_loss(self) -> PrivacyLoss:
+        return combine([part._record_loss() for part in self.parts], self.repeat)
+
+    def _steps(self) -> int:
+        return self.repeat * sum(part._steps() for part in self.parts)
+
+    def _leaves(self) -> set[Mechanism]:
+        return set().union(*(part._leaves() for part in self.parts))
+
+
+def compose(*mechanisms: Mechanism, repeat: int = 1) -> Mechanism:
+    """All of `mechanisms` on the same data, `repeat` times over.
+
+    Each may depend on the outputs before it, but its privacy parameters may not.
+
+    >>> from dpscope import epsilon
+    >>> epsilon(compose(Gaussian(2), repeat=4), delta=1e-5) == epsilon(Gaussian(1), delta=1e-5)
+    True
+    """
+    if not mechanisms:
+        raise ValueError("mechanisms must be one or more mechanisms, got none.")
+    parts = tuple(
+        inner
+        for part in map(_checked, mechanisms)
+        # Flattened, so that composing in a loop does not nest ever deeper.
+        for inner in (part.parts if isinstance(part, Composition) and part.repeat == 1 else [part])
+    )
+    whole = Composition(parts, int(REPEAT.check(repeat)))
+    if whole._steps() > STEPS.high:
+        raise STEPS.error(whole._steps(), advice="That counts every run and repeat together.")
+    leaves = whole._leaves()
+    if len(leaves) > MAX_PARTS:
+        raise ValueError(f"mechanisms must be at most {MAX_PARTS} kinds, got {len(leaves):,}.")
+    relations = {(run.neighbours, run.group_size) for run in leaves if isinstance(run, DPSGD)}
+    if len(relations) > 1:
+        raise ValueError(
+            f"mechanisms must share their neighbours and group_size, got {sorted(relations)}."
+        )
+    return parts[0] if len(parts) == whole.repeat == 1 else whole
+
+
+def _checked(mechanism: object) -> Mechanism:
+    if not isinstance(mechanism, Mechanism):
+        raise ValueError(
+            "mechanism must be a DPSGD, a Gaussian, a Laplace or a composition, "
+            f"got {reprlib.repr(mechanism)}."
+        )
+    return mechanism

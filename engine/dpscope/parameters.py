@@ -1,10 +1,16 @@
 """Every input, declared once. Validation, sliders, links and flags derive from here."""
 
+import dataclasses
 import math
 import numbers
 import re
 import reprlib
 from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from dpscope.arrays import Floats
 
 _THOUSANDS = re.compile(r"[1-9]\d{0,2}([, \u00a0\u202f]\d{3})+(\.\d+)?")
 _DOTTED_THOUSANDS = re.compile(r"[1-9]\d{0,2}\.\d{3}")
@@ -57,6 +63,21 @@ class Parameter:
             raise self.error(value)
         return number + 0.0  # Turns -0.0 into 0.0.
 
+    def check_all(self, values: ArrayLike) -> Floats:
+        """`check`, for a number or an array of them."""
+        try:
+            array = np.asarray(values)
+        except ValueError:
+            raise self.error(values) from None
+        if array.dtype.kind not in "fiu":
+            raise self.error(values)
+        positive = array[array > 0]  # Where 0 is allowed apart, the gap above it is not.
+        for part in (array, positive):
+            if part.size:
+                self.check(part.min().item())
+                self.check(part.max().item())
+        return array.astype(np.float64)
+
     def parse(self, text: str) -> float:
         """Read a number as a person types it.
 
@@ -102,6 +123,7 @@ class Choice:
     name: str
     label: str
     options: dict[str, str]
+    help: str = ""
 
     def check(self, value: object) -> str:
         if not isinstance(value, str) or value not in self.options:
@@ -177,8 +199,8 @@ DATASET_SIZE = Parameter(
 BATCH_SIZE = Parameter(
     name="batch_size",
     label="Batch size",
-    help="The expected number of records behind one noisy update, over all devices and "
-    "accumulation steps.",
+    help="All records behind one noisy update. With gradient accumulation: micro-batch × "
+    "accumulation steps × devices.",
     low=0,
     low_excluded=True,
     high=1e12,
@@ -242,3 +264,37 @@ SEED = Parameter(
     whole=True,
 )
 SPACE = Choice(name="space", label="Space", options={"pixel": "Pixels"})
+SAMPLING = Choice(
+    name="sampling",
+    label="Batches",
+    options={"poisson": "Poisson sampling", "fixed": "Fixed or shuffled"},
+    help="Poisson sampling draws each record independently at every step. An ordinary data "
+    "loader shuffles and cuts fixed batches, and earns no credit for sampling.",
+)
+NEIGHBOURS = Choice(
+    name="neighbours",
+    label="Neighbouring datasets",
+    options={"add_remove": "Add or remove", "replace": "Replace"},
+    help="What the guarantee hides: whether a record is there at all, or which of two records "
+    "it is. Replacing can move a gradient twice as far.",
+)
+GROUP_SIZE = Parameter(
+    name="group_size",
+    label="Records a person",
+    symbol="k",
+    help="The most records that one person has in the data. The guarantee covers them together.",
+    low=1,
+    high=100,
+    whole=True,
+)
+RUNS = Parameter(
+    name="runs",
+    label="Training runs",
+    symbol="K",
+    help="Every run on this data that had a say in what you release, tuning runs included.",
+    low=1,
+    high=1e6,
+    whole=True,
+    counts_things=True,
+)
+REPEAT = dataclasses.replace(STEPS, name="repeat", label="Repeat", symbol="", help="")

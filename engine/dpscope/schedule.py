@@ -1,5 +1,6 @@
 """From dataset size, batch size and epochs to a sampling rate and a number of steps."""
 
+import itertools
 import math
 from fractions import Fraction
 
@@ -38,10 +39,42 @@ def steps_from_rate(*, sampling_rate: float, epochs: float) -> int:
     >>> steps_from_rate(sampling_rate=0.01, epochs=0.07)
     7
     """
-    quotient = EPOCHS.check(epochs) / SAMPLING_RATE.check(sampling_rate)
-    whole = round(quotient)
-    nearly_whole = math.isclose(quotient, whole, rel_tol=WHOLE_TOLERANCE)
-    return _rounded_up(whole if nearly_whole else quotient, epochs)
+    return _rounded_up(_snapped(EPOCHS.check(epochs) / SAMPLING_RATE.check(sampling_rate)), epochs)
+
+
+def trimmed_steps(sampling: str, steps: int, *, sampling_rate: float, epochs: float) -> int:
+    """With fixed batches, leave out a last step that would reach into one more pass.
+
+    The short batch that ends the last epoch costs nothing, because only passes count.
+
+    >>> trimmed_steps("fixed", 14_063, sampling_rate=256 / 60_000, epochs=60)
+    14062
+    """
+    spills = sampling == "fixed" and passes(sampling_rate, steps) > math.ceil(_snapped(epochs))
+    return steps - spills
+
+
+def passes(sampling_rate: float, steps: int) -> int:
+    """How often full, fixed batches can use one record: ⌈steps · q⌉."""
+    return math.ceil(_snapped(steps * sampling_rate))
+
+
+def epochs_of(*, sampling_rate: float, steps: int) -> float:
+    """The number of epochs with the fewest digits that gives `steps`.
+
+    >>> epochs_of(sampling_rate=256 / 60_000, steps=14_063)
+    60.0
+    """
+    most = Fraction(steps * sampling_rate * (1 + WHOLE_TOLERANCE / 2))
+    for digits in itertools.count():
+        epochs: float = math.floor(most * 10**digits) / 10**digits
+        if epochs and steps_from_rate(sampling_rate=sampling_rate, epochs=epochs) == steps:
+            break
+    return epochs
+
+
+def _snapped(value: float) -> float:
+    return round(value) if math.isclose(value, round(value), rel_tol=WHOLE_TOLERANCE) else value
 
 
 def _rounded_up(steps: float | Fraction, epochs: float) -> int:

@@ -7,13 +7,25 @@ from scipy.stats import norm
 
 import dpscope
 from dpscope import DPSGD, Gaussian, Laplace
+from dpscope.accounting.distribution import loss_density, privacy_profile
 from dpscope.accounting.measures import implied_tradeoff
 from dpscope.mechanisms import loss_of
 from tests import oracles
 from tests.cases import label, random_runs, reference, run_of
 
 RATES = np.concatenate([[0], np.geomspace(1e-9, 0.01, 30), np.linspace(0.02, 1, 50)])
-MECHANISMS = [Gaussian(1), Gaussian(0.01), Laplace(0.5), DPSGD(0.1, 0, 3), *random_runs(25, seed=0)]
+MECHANISMS = [
+    Gaussian(1),
+    Gaussian(0.01),
+    Laplace(0.5),
+    DPSGD(0.1, 0, 3),
+    DPSGD(0.01, 0.8, 500, neighbours="replace"),
+    DPSGD(0.01, 2, 500, group_size=5),
+    DPSGD(0.01, 9, 500, sampling="fixed"),
+    dpscope.compose(Laplace(3), Gaussian(4), DPSGD(0.02, 1, 100), repeat=2),
+    dpscope.compose(Gaussian(2), DPSGD(0.1, 0, 3)),
+    *random_runs(25, seed=0),
+]
 
 
 @pytest.mark.parametrize("case", reference("accounting")["curves"], ids=label)
@@ -103,3 +115,47 @@ def test_scalars_and_arrays_alike():
     assert table.shape == (2, 2)
     assert table[0, 0] == dpscope.tradeoff(Gaussian(1), fpr=0.1)
     assert dpscope.tradeoff(Gaussian(1), fpr=[]).shape == (0,)
+
+
+def test_mu_is_exact_for_a_gaussian_and_infinite_without_noise():
+    found = dpscope.gaussian_dp(DPSGD(1, 4, 9))
+    assert (found.mu, found.regret) == (pytest.approx(0.75), 0)
+    assert dpscope.gaussian_dp(DPSGD(1e-6, 0, 1)).mu == math.inf
+    assert dpscope.gaussian_dp(DPSGD(0.5, 0.3, 10_000)).mu == math.inf
+
+
+@pytest.mark.parametrize(
+    ("sigma", "steps"), [(1e4, 1), (30, 100), (30, 10_000), (10, 10_000), (300, 10**6)]
+)
+def test_mu_from_the_grid_meets_the_closed_form(sigma, steps):
+    exact, found = math.sqrt(steps) / sigma, dpscope.gaussian_dp(DPSGD(1 - 1e-12, sigma, steps))
+    assert exact <= found.mu <= exact * 1.002
+    assert found.regret < 1e-3
+
+
+@pytest.mark.parametrize("scale", [0.3, 1, 10])
+def test_mu_and_regret_of_laplace_noise(scale):
+    fpr = norm.cdf(np.linspace(norm.ppf(1e-10), 0, 20_001))
+    fnr = oracles.laplace_fnr(1 / scale, fpr)
+    exact, found = np.max(norm.isf(fpr) - norm.ppf(fnr)), dpscope.gaussian_dp(Laplace(scale))
+    assert exact <= found.mu <= exact * 1.001
+    gap = dpscope.delta_divergence(Laplace(scale), Gaussian(1 / found.mu))
+    assert found.regret == pytest.approx(gap)
+
+
+def test_mu_is_set_by_the_rarest_errors_of_one_sampled_step():
+    q, sigma, z = 0.01, 1.0, norm.isf(1e-10)
+    exact = z - norm.isf((1 - q) * 1e-10 + q * norm.sf(z - 1 / sigma))
+    assert exact <= dpscope.gaussian_dp(DPSGD(q, sigma, 1)).mu <= exact * 1.002
+
+
+@pytest.mark.parametrize("mu", [0.01, 1, 30])
+def test_the_loss_of_a_gaussian_is_drawn_normal(mu):
+    losses, density = loss_density(Gaussian(1 / mu), reaching=0)
+    assert density == pytest.approx(norm.pdf(losses, mu**2 / 2, mu), abs=0.02 / mu)
+
+
+def test_the_profile_stays_sharp_at_a_tiny_delta():
+    run = DPSGD(0.01, 1, 5000)
+    (delta,) = privacy_profile(run, np.array([10.0]), delta=1e-20)
+    assert 1 <= delta / oracles.contour_delta(0.01, 1, 5000, 10.0) <= 1.05

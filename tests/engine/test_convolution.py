@@ -4,20 +4,32 @@ import numpy as np
 import pytest
 
 from dpscope.accounting import kernel
-from dpscope.accounting.chernoff import Sum
-from dpscope.accounting.composition import compose
-from dpscope.accounting.convolution import Layout, TiltedStep
+from dpscope.accounting.chernoff import Sum, Term
+from dpscope.accounting.composition import Composed, compose
+from dpscope.accounting.convolution import Layout, TiltedSum
 from dpscope.accounting.lattice import Lattice, discretise
-from dpscope.accounting.pairs import SampledGaussianPair
+from dpscope.accounting.sampled_pairs import ReplacedRecordPair, SampledGaussianPair
 from tests import oracles
 
-STEP = Lattice(0.01, np.array([-2, -1, 0, 1, 3]), np.array([0.125, 0.25, 0.375, 0.1875, 0.0625]), 0)
+SPACING = 0.01
+
+
+def column(value):
+    return np.array([float(value)])
+
+
+def lattice_of(indices, masses):
+    with np.errstate(divide="ignore"):
+        logs = np.log(masses).astype(float)
+    return Lattice(column(SPACING), np.array(indices, float), logs, column(0), column(0))
+
+
+STEP = lattice_of([-2, -1, 0, 1, 3], [0.125, 0.25, 0.375, 0.1875, 0.0625])
 
 
 def exact_power(lattice, count):
     """The indices and masses of a sum, with only additions of positive terms."""
-    base = np.zeros(np.ptp(lattice.indices) + 1, np.longdouble)
-    base[lattice.indices - lattice.indices[0]] = lattice.masses
+    base = np.bincount((lattice.indices - lattice.indices[0]).astype(int), lattice.masses)
     total = np.ones(1, np.longdouble)
     for _ in range(count):
         total = np.convolve(total, base)
@@ -31,7 +43,9 @@ def exact_delta(indices, masses, spacing, epsilon):
 @pytest.mark.parametrize("count", [2, 3, 50, 1000])
 @pytest.mark.parametrize("tilt", [0, 5])
 def test_composition_bounds_the_exact_sum_closely(count, tilt):
-    curve = compose(Sum.of(STEP, count), 1e-14, tilt=tilt).curve
+    curve = compose(
+        Sum.of([Term(STEP, column(count))]), 1e-14, column(tilt), column(0), Composed.curve
+    )
     indices, masses = exact_power(STEP, count)
     exact = np.array([exact_delta(indices, masses, STEP.spacing, e) for e in curve.epsilons])
     assert (curve.deltas >= exact).all()
@@ -40,52 +54,57 @@ def test_composition_bounds_the_exact_sum_closely(count, tilt):
 
 @pytest.mark.parametrize("tilt", [0, 2])
 def test_low_frequencies_alone_give_the_sum_on_a_coarser_lattice(tilt):
-    count, layout, first = 2000, Layout(length=512, stride=4, frequencies=200), -1400
-    step = TiltedStep.of(STEP, tilt)
-    tilted, error = step.convolve(count, layout, first)
-    indices, masses = exact_power(STEP, count)
-    coarse = Lattice(STEP.spacing, indices, masses.astype(float), 0).coarsened().coarsened()
-    expected = np.zeros(layout.length)
-    weights = np.exp(tilt * coarse.losses - count * step.log_scale)
-    np.add.at(expected, (coarse.indices - first // 4) % layout.length, coarse.masses * weights)
+    count, length, first = 2000, 512, -1400
+    total = TiltedSum.of([Term(STEP, column(count))], column(tilt))
+    tilted, (error,) = total.convolve(Layout(*map(column, (length, 4, 200))), column(first))
+    coarse = lattice_of(*exact_power(STEP, count)).coarsened().coarsened()
+    weights = np.exp(-total.log_scales(coarse.losses))
+    slots = (coarse.indices.astype(int) - first // 4) % length
+    expected = np.bincount(slots, coarse.masses * weights, length)
     assert error < 1e-12
     assert tilted == pytest.approx(expected, rel=1e-9, abs=error)
 
 
 @pytest.mark.parametrize(
-    ("q", "sigma", "count"), [(0.01, 1, 10**4), (1e-4, 0.5, 10**6), (0.5, 9, 10**8)]
+    ("q", "sigma", "count"),
+    [(0.01, 1, 10**4), (1e-4, 0.5, 10**6), (0.5, 9, 10**8), (0.2, 0.02, 10**8)],
 )
 def test_the_frequencies_left_out_are_negligible(q, sigma, count):
     pair = SampledGaussianPair(q, sigma)
-    step = TiltedStep.of(discretise(pair, pair.knots(1e-12), 0.08 * pair.deviation())[0], 0)
-    layout = step.layout(count, 2**19)
-    assert layout.stride > 1
-    period = layout.length * layout.stride
-    spectrum = np.fft.rfft(np.bincount(step.positions % period, step.masses, period))
-    assert np.abs(spectrum[layout.frequencies :]).max() ** count < kernel.NEGLIGIBLE
+    step = discretise(pair, pair.knots(column(1e-12)), 0.08 * np.sqrt(2 * pair.size().mean))[0]
+    layout = TiltedSum.of([Term(step, column(count))], column(0)).layout(column(2**21))
+    length, stride, frequencies = (int(part.item()) for part in layout)
+    assert stride > 1
+    period = length * stride
+    spectrum = np.fft.rfft(np.bincount(step.indices.astype(int) % period, step.masses, period))
+    assert np.abs(spectrum[frequencies:]).max() ** count < kernel.NEGLIGIBLE
 
 
 @pytest.mark.parametrize(("q", "sigma"), [(0.3, 1), (1e-3, 0.5), (0.99, 0.2)])
-def test_even_a_coarse_lattice_dominates_in_both_directions(q, sigma):
-    pair = SampledGaussianPair(q, sigma)
-    for side, lattice in enumerate(discretise(pair, pair.knots(1e-15), 0.3)):
-        for epsilon in np.linspace(-2, 4, 61):
-            bound = (
-                exact_delta(lattice.indices, lattice.masses, 0.3, epsilon) + lattice.infinite_mass
-            )
-            assert bound >= oracles.one_step_deltas(q, sigma, epsilon)[side]
+@pytest.mark.parametrize(("size", "replaced"), [(1, False), (3, False), (1, True)])
+def test_even_a_coarse_lattice_dominates_in_both_directions(q, sigma, size, replaced):
+    pair = (ReplacedRecordPair if replaced else SampledGaussianPair)(q, sigma, size)
+    lattices = discretise(pair, pair.knots(column(1e-15)), column(0.3))
+    for epsilon in np.linspace(-2, 4, 16):
+        truths = oracles.mixture_deltas(q, sigma, epsilon, size=size, replaced=replaced)
+        for lattice, truth in zip(lattices, truths, strict=False):
+            bound = exact_delta(lattice.indices, lattice.masses, 0.3, epsilon)
+            assert bound + lattice.infinite_mass >= truth
 
 
-def test_the_kernel_treats_leading_axes_as_a_batch():
-    generator = np.random.default_rng(0)
-    masses, angles = generator.dirichlet(np.ones(16), 3), generator.normal(0, 0.01, (3, 16))
-    losses = np.cumsum(generator.uniform(size=(3, 16)), axis=1)
+def test_different_steps_compose_like_a_plain_convolution():
+    other = lattice_of([-30, 0, 7], [0.1, 0.5, 0.4])
+    total = Sum.of([Term(STEP, column(40)), Term(other, column(1))])
+    curve = compose(total, 1e-14, column(3), column(0), Composed.curve)
+    (first, a), (second, b) = exact_power(STEP, 40), exact_power(other, 1)
+    masses = np.convolve(a, b)
+    indices = first[0] + second[0] + np.arange(len(masses))
+    exact = np.array([exact_delta(indices, masses, SPACING, e) for e in curve.epsilons])
+    assert (curve.deltas >= exact).all()
+    assert curve.deltas == pytest.approx(exact, rel=1e-8, abs=1e-10)
 
-    def pipeline(losses, angles, masses):
-        results = [kernel.hockey_sticks(losses, masses)]
-        for offsets in (kernel.dense_offsets(masses), kernel.sparse_offsets(angles, masses, 9)):
-            results += kernel.invert(kernel.power(offsets, 5, np.zeros(offsets.values.shape)), 16)
-        return np.concatenate(results, axis=-1)
 
-    one_by_one = [pipeline(*row) for row in zip(losses, angles, masses, strict=True)]
-    assert pipeline(losses, angles, masses) == pytest.approx(np.array(one_by_one), abs=1e-14)
+def test_a_huge_tilt_still_ends_in_a_bound():
+    wide = lattice_of([-1, 0, 10**6], [0.5, 0.5 - 1e-9, 1e-9])
+    total = Sum.of([Term(wide, column(10**6))])
+    assert compose(total, 1e-14, column(50), column(0), Composed.curve).deltas[0] >= 9e-4

@@ -6,10 +6,12 @@ import pytest
 import dpscope
 from dpscope import DPSGD, Gaussian, Laplace
 from dpscope.parameters import BATCH_SIZE, DATASET_SIZE, DELTA, NOISE_MULTIPLIER
-from dpscope.schedule import steps_from_rate
+from dpscope.schedule import epochs_of, steps_from_rate
+from tests.cases import random_runs
 
 RUN = DPSGD(0.01, 1, 100)
 TRAINING = {"dataset_size": 1000, "batch_size": 10, "epochs": 1, "noise_multiplier": 1}
+MAP = {"sampling_rates": [0.1], "noise_multipliers": [1], "epochs": 1, "delta": 1e-5}
 RECORDS = np.arange(20.0)
 
 CALLS = [
@@ -17,6 +19,19 @@ CALLS = [
     ("noise_multiplier", lambda v: DPSGD(0.1, v, 1), [0.001, 1e5]),
     ("noise_multiplier", Gaussian, []),
     ("steps", lambda v: DPSGD(0.1, 1, v), [0, 1.5, 10**8 + 1]),
+    ("sampling", lambda v: DPSGD(0.1, 1, 1, sampling=v), ["shuffle"]),
+    ("neighbours", lambda v: DPSGD(0.1, 1, 1, neighbours=v), ["add"]),
+    ("group_size", lambda v: DPSGD(0.1, 1, 1, group_size=v), [0, 1.5, 101]),
+    ("repeat", lambda v: dpscope.compose(RUN, repeat=v), [0, 2.5]),
+    ("mechanism", lambda v: dpscope.compose(RUN, v), [[RUN]]),
+    ("delta", lambda v: dpscope.epsilon_bounds(RUN, delta=v), [0, 1]),
+    ("sampling_rate", lambda v: dpscope.epsilon_map(**MAP | {"sampling_rates": v}), [[0.1, 0]]),
+    (
+        "noise_multiplier",
+        lambda v: dpscope.epsilon_map(**MAP | {"noise_multipliers": v}),
+        [[0, 0.001, 1]],
+    ),
+    ("runs", lambda v: dpscope.epsilon_map(**MAP, runs=v), [0]),
     ("scale", Laplace, []),
     ("dataset_size", lambda v: DPSGD.from_training(**TRAINING | {"dataset_size": v}), [0, 99.5]),
     ("batch_size", lambda v: DPSGD.from_training(**TRAINING | {"batch_size": v}), [0, 1001]),
@@ -105,3 +120,9 @@ def test_numbers_as_people_type_them(parameter, text, value):
 def test_ambiguous_text_is_never_guessed(parameter, text, advice):
     with pytest.raises(ValueError, match=advice):
         parameter.parse(text)
+
+
+def test_epochs_give_back_their_steps():
+    for run in random_runs(300, seed=0, q=(1e-6, 1)):
+        epochs = epochs_of(sampling_rate=run.sampling_rate, steps=run.steps)
+        assert steps_from_rate(sampling_rate=run.sampling_rate, epochs=epochs) == run.steps

@@ -2,13 +2,13 @@
 
 import dataclasses
 import math
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import NamedTuple
 
-import numpy as np
-
 from dpscope.accounting.lattice import Lattice
-from dpscope.arrays import Floats
+from dpscope.arrays import Array, Column
+from dpscope.batching.backend import backend_of
 
 ORDER_RATIO = 1.4
 """Neighbouring orders this close widen a normal law's window by under 2%."""
@@ -18,94 +18,134 @@ LOG_MARGIN = 1e-3
 """Covers the rounding of a log-moment that has been multiplied by 1e8 steps."""
 
 
+class Term(NamedTuple):
+    step: Lattice
+    copies: Column
+
+
 class Window(NamedTuple):
     """The lattice points to keep, and a period long enough that little wraps into them."""
 
-    first: int
-    last: int
-    period: int
-    mass_outside: float
+    first: Column
+    last: Column
+    period: Column
+    mass_outside: Column
 
 
 @dataclass(frozen=True)
 class Sum:
-    """The sum of `count` copies of `step`, with its log-moments at `orders` and their negatives."""
+    """Copies of some steps on one lattice, with log-moments at `orders` and their negatives."""
 
-    step: Lattice
-    count: int
-    orders: Floats
-    upward: Floats
-    downward: Floats
+    terms: tuple[Term, ...]
+    orders: Array
+    upward: Array
+    downward: Array
 
     @classmethod
-    def of(cls, step: Lattice, count: int) -> "Sum":
+    def of(cls, terms: Iterable[Term]) -> "Sum":
         # A sum leaves its bulk by many small steps or by one long one. Cover both scales.
         # The tail of a few steps can be far steeper than their deviation suggests.
-        deviation = step.deviation * math.sqrt(count)
-        least = 1 / max(deviation, step.losses[-1] - step.losses[0])
-        most = max(16, 512 / count) / deviation
-        orders = least * ORDER_RATIO ** np.arange(1 + math.log(most / least, ORDER_RATIO))
-        moments = count * step.log_moments(np.concatenate([orders, -orders])) + LOG_MARGIN
-        return cls(step, count, orders, moments[: len(orders)], moments[len(orders) :])
+        terms = tuple(terms)
+        xp = backend_of(terms[0].step.indices)
+        deviation = xp.sqrt(sum(copies * step.variance for step, copies in terms))
+        spans = (step.losses[..., -1:] - step.losses[..., :1] for step, _ in terms)
+        least = 1 / xp.max(xp.join(deviation, *spans))
+        most = xp.maximum(512 / sum(copies for _, copies in terms), 16) / deviation
+        last = xp.ceil(xp.log(most / least) / math.log(ORDER_RATIO))
+        count = int(last.max()) + 1
+        orders = least * ORDER_RATIO ** xp.minimum(xp.arange(count), last)
+        both = xp.join(orders, -orders)
+        moments: Array = sum(copies * step.log_moments(both) for step, copies in terms) + LOG_MARGIN
+        return cls(terms, orders, moments[..., :count], moments[..., count:])
 
     @property
-    def infinite_mass(self) -> float:
-        return self.count * self.step.infinite_mass
+    def spacing(self) -> Column:
+        return self.terms[0].step.spacing
 
-    def epsilon(self, delta: float) -> float:
+    @property
+    def count(self) -> Column:
+        return sum(copies for _, copies in self.terms)
+
+    def total(self, of: Callable[[Lattice], Column]) -> Column:
+        """Add up something over all steps."""
+        return sum(copies * of(step) for step, copies in self.terms)
+
+    @property
+    def infinite_mass(self) -> Column:
+        return self.total(lambda step: step.infinite_mass)
+
+    @property
+    def largest_loss(self) -> Column:
+        return self.total(lambda step: step.losses[..., -1:])
+
+    def coarsened(self) -> "Sum":
+        return Sum.of(Term(step.coarsened(), copies) for step, copies in self.terms)
+
+    def epsilon(self, delta: float) -> Column:
         """The Rényi bound on ε: valid, and seldom tight."""
+        xp = backend_of(self.orders)
         exponents = self.upward + log_hockey_stick_factor(self.orders)
-        bound = np.min((exponents - math.log(delta - self.infinite_mass)) / self.orders)
-        return float(min(bound, self.count * self.step.losses[-1]))
+        bound = xp.min((exponents - xp.log(delta - self.infinite_mass)) / self.orders)
+        return xp.minimum(bound, self.largest_loss)
 
-    def top(self, tail: float) -> float:
+    def top(self, tail: float) -> Column:
         """A loss that the sum exceeds with chance at most `tail`."""
-        return float(np.min((self.upward - math.log(tail)) / self.orders))
+        return backend_of(self.orders).min((self.upward - math.log(tail)) / self.orders)
 
-    def for_losses_above(self, floor: float, tail: float) -> "Sum":
+    def for_losses_above(self, floor: Column, tail: float) -> "Sum":
         """Shorten a long lower tail: after a step that far down, the sum stays below `floor`."""
-        least = math.floor(min(floor - self.top(tail), 0) / self.step.spacing) - 1
-        if least < self.step.indices[0] / 2:
+        xp = backend_of(self.orders)
+        least = xp.floor(xp.minimum(floor - self.top(tail), 0) / self.spacing) - 1
+        lowest = xp.min(xp.join(*(step.indices[..., :1] for step, _ in self.terms)))
+        if not (worthwhile := least >= lowest / 2).any():
             return self
-        raised = dataclasses.replace(self.step, indices=np.maximum(self.step.indices, least))
-        return Sum.of(raised, self.count)
+        least = xp.where(worthwhile, least, lowest)
+        return Sum.of(
+            Term(dataclasses.replace(step, indices=xp.maximum(step.indices, least)), copies)
+            for step, copies in self.terms
+        )
 
-    def least_tilt(self, loss: float, shrinkage: float, tail: float) -> float:
+    def least_tilt(self, loss: Column, shrinkage: Column, tail: float) -> Column:
         """The least tilt that scales rounding errors at `loss` by `shrinkage`, or else the best."""
-        tilts = np.append(0, self.orders)
+        xp, zero = backend_of(self.orders), 0 * loss
+        if (shrinkage >= 1).all():
+            return zero
+        tilts = xp.join(zero, self.orders)
         # Past some tilt a long tail outweighs the bulk, and no FFT could hold the sum.
         reaches = self._reaches(tail, tilts, loss)
-        affordable = reaches <= LARGEST_STRETCH * max(self.top(tail), reaches[0])
-        exponents = np.append(0, self.upward - self.orders * loss)[affordable]
-        enough = exponents <= max(math.log(shrinkage), exponents.min())
-        return float(tilts[affordable][np.argmax(enough)])
+        affordable = reaches <= LARGEST_STRETCH * xp.maximum(self.top(tail), reaches[..., :1])
+        exponents = xp.where(affordable, xp.join(zero, self.upward - self.orders * loss), math.inf)
+        enough = exponents <= xp.maximum(xp.log(shrinkage), xp.min(exponents))
+        return xp.take(tilts, xp.argmax(enough))
 
-    def window(self, tail: float, tilt: float, floor: float) -> Window:
+    def window(self, tail: float, tilt: Column, floor: Column) -> Window:
         """Cover the sum from `floor` up, but for `tail` on either side."""
-        spacing, log_tail = self.step.spacing, math.log(tail)
-        bottom = np.max((log_tail - self.downward) / self.orders)
-        least, most = (self.count * int(index) for index in self.step.indices[[0, -1]])
-        lowest = max(math.floor(bottom / spacing), least)
-        first = math.floor(max(lowest, floor / spacing))
-        last = max(min(math.ceil(self.top(tail) / spacing), most), first + 1)
+        xp, spacing, log_tail = backend_of(self.orders), self.spacing, math.log(tail)
+        bottom = xp.max((log_tail - self.downward) / self.orders)
+        least = self.total(lambda step: step.indices[..., :1])
+        most = self.total(lambda step: step.indices[..., -1:])
+        lowest = xp.maximum(xp.floor(bottom / spacing), least)
+        first = xp.floor(xp.maximum(lowest, floor / spacing))
+        last = xp.maximum(xp.minimum(xp.ceil(self.top(tail) / spacing), most), first + 1)
 
-        # Mass that wraps round only adds, so the period decides tightness, not validity.
-        # Untilting magnifies what wraps from above and damps what wraps from below.
-        above = self._reaches(tail, np.array([tilt]), first * spacing)[0]
+        # With this period at most `tail` wraps into the window from each side, even after
+        # untilting, which magnifies what wraps from above and damps what wraps from below.
+        above = self._reaches(tail, tilt, first * spacing) / spacing
         from_below = self.downward + self.orders * last * spacing - log_tail
-        below = min(np.min(from_below / (self.orders + tilt)) / spacing, last - least)
-        period = math.ceil(max(last - first, above / spacing, below)) + 1
-        return Window(first, last, period, tail * ((lowest > least) + (last < most)))
+        below = xp.minimum(xp.min(from_below / (self.orders + tilt)) / spacing, last - least)
+        period = xp.ceil(xp.max(xp.join(last - first, above, below))) + 1
+        cuts = xp.sign(lowest - least) + (last < most)
+        return Window(first, last, period, tail * cuts)
 
-    def _reaches(self, tail: float, tilts: Floats, start: float) -> Floats:
+    def _reaches(self, tail: float, tilts: Array, start: Column) -> Array:
         """For each tilt, a period with which at most `tail` wraps down onto losses from `start`."""
-        gaps = self.orders - tilts[:, None]
-        exponents = self.upward - self.orders * start - math.log(tail)
-        periods = np.divide(exponents, gaps, out=np.full_like(gaps, math.inf), where=gaps > 0)
-        reaches: Floats = np.minimum(periods.min(axis=1), self.count * self.step.losses[-1] - start)
-        return reaches
+        xp, gaps = backend_of(tilts), self.orders[..., None, :] - tilts[..., None]
+        exponents = (self.upward - self.orders * start - math.log(tail))[..., None, :]
+        periods = xp.where(gaps > 0, exponents / xp.where(gaps > 0, gaps, 1.0), math.inf)
+        return xp.minimum(xp.min(periods)[..., 0], self.largest_loss - start)
 
 
-def log_hockey_stick_factor(orders: Floats) -> Floats:
+def log_hockey_stick_factor(orders: Array) -> Array:
     """ln of c^c / (c + 1)^(c + 1), the least k with (1 − e^−x)₊ ≤ k·e^(c·x) for all x."""
-    return -orders * np.log1p(1 / orders) - np.log1p(orders)
+    xp = backend_of(orders)
+    return -orders * xp.log1p(1 / orders) - xp.log1p(orders)

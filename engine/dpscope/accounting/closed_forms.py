@@ -7,8 +7,9 @@ import numpy as np
 from scipy.special import erfcx, log_ndtr, ndtri
 
 from dpscope.accounting.curve import DeltaCurve, DeltaCurves
-from dpscope.accounting.loss import MOMENT_ORDERS
-from dpscope.arrays import ULP, Floats
+from dpscope.accounting.loss import MOMENT_ORDERS, PrivacyLoss, UpperEpsilon
+from dpscope.accounting.pairs import GaussianPair
+from dpscope.arrays import Floats
 from dpscope.cache import CACHE
 
 KNOTS = 8192
@@ -25,29 +26,42 @@ class GaussianLoss:
 
     mu: float
 
-    def epsilon(self, delta: float) -> float:
-        if self._deltas(np.zeros(1))[0] <= delta:
-            return 0.0
-        # δ(ε) ≤ P(L > ε), so a quantile of L brackets the answer.
-        low, high = 0.0, self.mean() + self.mu * (1 + abs(float(ndtri(delta))))
-        for _ in range(7):  # Each round narrows the bracket 64 times.
-            epsilons = np.linspace(low, high, 65)
-            above = int(np.argmax(self._deltas(epsilons[1:]) <= delta))
-            low, high = epsilons[above : above + 2]
-        return float(high) * ROUNDING_MARGIN
+    def epsilon(self, delta: float) -> UpperEpsilon:
+        # Within the margin of δ = 1, that margin is most of what is left.
+        excess = 0 if delta < 0.999 else math.inf
+        return UpperEpsilon(self._bracket(delta)[1] * ROUNDING_MARGIN, excess)
+
+    def lower_epsilon(self, delta: float) -> float:
+        return self._bracket(delta * ROUNDING_MARGIN**2)[0] / ROUNDING_MARGIN
 
     @CACHE.memoize
     def curves(self) -> DeltaCurves:
         reach = DEVIATIONS * self.mu
         epsilons = np.linspace(max(self.mean() - reach, 0), self.mean() + reach, KNOTS)
         epsilons = np.union1d(0.0, epsilons)
-        return DeltaCurves.symmetric(DeltaCurve(epsilons, self._deltas(epsilons)))
+        return DeltaCurves.of(DeltaCurve(epsilons, self._deltas(epsilons)))
+
+    def tail_curve(self, delta: float) -> DeltaCurve:
+        return self.curves().worst
 
     def mean(self) -> float:
-        return self.mu**2 / 2 * (1 + 4 * ULP)
+        return GaussianPair(self.mu).mean()
 
     def log_moments(self) -> Floats:
-        return MOMENT_ORDERS * (MOMENT_ORDERS + 1) * self.mean()
+        return GaussianPair(self.mu).log_moments()
+
+    @CACHE.memoize
+    def _bracket(self, delta: float) -> tuple[float, float]:
+        """Two close values of ε between which the bound on δ falls to `delta`."""
+        if self._deltas(np.zeros(1))[0] <= delta:
+            return 0.0, 0.0
+        # δ(ε) ≤ P(L > ε), so a quantile of L brackets the answer.
+        low, high = 0.0, self.mean() + self.mu * (1 + abs(float(ndtri(delta))))
+        for _ in range(7):  # Each round narrows the bracket 64 times.
+            epsilons = np.linspace(low, high, 65)
+            above = int(np.argmax(self._deltas(epsilons[1:]) <= delta))
+            low, high = epsilons[above : above + 2]
+        return float(low), float(high)
 
     def _deltas(self, epsilons: Floats) -> Floats:
         """Φ(−z) − e^ε·Φ(−z − μ) with z = ε/μ − μ/2 (Balle and Wang, 2018).
@@ -64,19 +78,28 @@ class GaussianLoss:
 class NoiselessLoss:
     """Without noise, a record is exposed outright as soon as one step samples it."""
 
-    sampling_rate: float
-    steps: int
+    log_hidden: float
+    """ln of the chance that no step samples the record."""
+    rest: PrivacyLoss | None = None
+    """What noisy mechanisms leak about a record that stays hidden."""
 
-    def epsilon(self, delta: float) -> float:
-        return math.inf
+    def epsilon(self, delta: float) -> UpperEpsilon:
+        return UpperEpsilon(math.inf, 0)
 
+    def lower_epsilon(self, delta: float) -> float:
+        return math.inf if -math.expm1(self.log_hidden) > delta * ROUNDING_MARGIN else 0.0
+
+    @CACHE.memoize
     def curves(self) -> DeltaCurves:
-        exposed = 1.0
-        if self.sampling_rate < 1:
-            exposed = -math.expm1(self.steps * math.log1p(-self.sampling_rate))
-        deltas = np.full(2, min(exposed * ROUNDING_MARGIN, 1))
         # The second knot only has to be so far out that e^−ε is nothing.
-        return DeltaCurves.symmetric(DeltaCurve(np.array([0.0, 700.0]), deltas))
+        hidden = DeltaCurve(np.array([0.0, 700.0]), np.zeros(2))
+        if self.rest:
+            hidden = self.rest.curves().worst
+        deltas = math.exp(self.log_hidden) * hidden.deltas - math.expm1(self.log_hidden)
+        return DeltaCurves.of(DeltaCurve(hidden.epsilons, np.minimum(deltas * ROUNDING_MARGIN, 1)))
+
+    def tail_curve(self, delta: float) -> DeltaCurve:
+        return self.curves().worst
 
     def mean(self) -> float:
         return math.inf

@@ -1,6 +1,5 @@
 """Upper bounds on δ as a function of ε."""
 
-import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -33,17 +32,6 @@ class DeltaCurve:
         deltas: Floats = self.deltas[right] + left_weight * drop
         return deltas
 
-    def epsilon(self, delta: float) -> float:
-        """The least ε, from the first knot up, at which the bound is at most `delta`."""
-        if self.deltas[-1] > delta:
-            return math.inf
-        right = int(np.argmax(self.deltas <= delta))
-        if right == 0:
-            return float(self.epsilons[0])
-        start, end = self.epsilons[right - 1 : right + 1]
-        high, low = self.deltas[right - 1 : right + 1]
-        return float(end + math.log1p((delta - low) / (high - low) * math.expm1(start - end)))
-
 
 @dataclass(frozen=True, eq=False)
 class DeltaCurves:
@@ -54,11 +42,10 @@ class DeltaCurves:
     worst: DeltaCurve
 
     @classmethod
-    def symmetric(cls, curve: DeltaCurve) -> "DeltaCurves":
-        return cls(curve, curve, curve)
-
-    @classmethod
-    def of(cls, remove: DeltaCurve, add: DeltaCurve) -> "DeltaCurves":
+    def of(cls, remove: DeltaCurve, add: DeltaCurve | None = None) -> "DeltaCurves":
+        """One curve stands for both directions."""
+        if add is None:
+            return cls(remove, remove, remove)
         short, long = sorted((add, remove), key=lambda curve: curve.epsilons[-1])
         worst = np.maximum(long.deltas, short.at(long.epsilons))
         return cls(remove, add, DeltaCurve(long.epsilons, worst))
@@ -66,3 +53,11 @@ class DeltaCurves:
     @property
     def nbytes(self) -> int:
         return sum(curve.nbytes for curve in {self.remove, self.add, self.worst})
+
+
+def chord_masses(knots: Floats, deltas: Floats) -> Floats:
+    """The masses at all knots but the first that give chords through `deltas`, less the last."""
+    widths = np.diff(knots)
+    weights = -np.diff(deltas) / -np.expm1(-widths)
+    masses: Floats = weights - np.append(weights[1:] * np.exp(-widths[1:]), 0)
+    return masses

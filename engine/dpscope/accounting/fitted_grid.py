@@ -1,15 +1,20 @@
 """The fitted-grid accountant: a lattice sized to the run, composed by FFT in both directions."""
 
 import math
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from functools import reduce
+from typing import NamedTuple, TypeVar
 
-from dpscope.accounting.chernoff import Sum
-from dpscope.accounting.composition import compose
-from dpscope.accounting.curve import DeltaCurves
+from dpscope.accounting.chernoff import Sum, Term
+from dpscope.accounting.composition import Composed, compose
+from dpscope.accounting.curve import DeltaCurve
 from dpscope.accounting.lattice import discretise
 from dpscope.accounting.pairs import Pair
-from dpscope.arrays import Floats
-from dpscope.cache import CACHE
+from dpscope.arrays import TINY, Array, Column
+from dpscope.batching.backend import backend_of
+from dpscope.batching.rows import grouped
+
+R = TypeVar("R")
 
 RESOLUTION = 0.08
 """The spacing, in standard deviations of one step. It adds about RESOLUTION²/10 to ε."""
@@ -27,57 +32,102 @@ CURVE_TAIL = 1e-12
 """The tails cut off from whole curves, which serve no particular δ."""
 
 
-@dataclass(frozen=True)
-class GridLoss:
-    """The loss of `steps` adaptive uses of a mechanism that `pair` dominates."""
+class Uses(NamedTuple):
+    """Some adaptive uses of a mechanism that `pair` dominates."""
 
     pair: Pair
-    steps: int
-
-    @CACHE.memoize
-    def epsilon(self, delta: float) -> float:
-        epsilon = 0.0
-        for total in self._directions(delta * TAIL_SHARE):
-            epsilon = _epsilon_from(epsilon, total, delta)
-        # A last allowance for rounding: a single step is otherwise exact at its knots.
-        return epsilon and epsilon * (1 + 1e-10) + 1e-13
-
-    @CACHE.memoize
-    def curves(self) -> DeltaCurves:
-        curves = [compose(total, CURVE_TAIL).curve for total in self._directions(CURVE_TAIL)]
-        return DeltaCurves.symmetric(*curves) if self.pair.symmetric else DeltaCurves.of(*curves)
-
-    def mean(self) -> float:
-        return self.steps * self.pair.mean()
-
-    def log_moments(self) -> Floats:
-        return self.steps * self.pair.log_moments()
-
-    def _directions(self, tail: float) -> list[Sum]:
-        knots, deviation = self.pair.knots(tail / self.steps), self.pair.deviation()
-        span = knots[-1] - knots[0]
-        width = max(span, WINDOW_DEVIATIONS * deviation * math.sqrt(self.steps))
-        # A lattice adds to the mean as well as to the variance. A normal loss has variance
-        # 2·mean; with little noise the mean is the smaller, and the one to protect.
-        scale = min(deviation, math.sqrt(2 * self.pair.mean()))
-        spacing = min(RESOLUTION * scale, width / MIN_POINTS)
-        lattices = discretise(self.pair, knots, self.pair.aligned(float(spacing)))
-        return [Sum.of(lattice, self.steps) for lattice in lattices]
+    steps: Column
 
 
-def _epsilon_from(floor: float, total: Sum, delta: float) -> float:
-    """The larger of `floor` and one direction's ε."""
-    epsilon, tail = total.epsilon(delta), delta * TAIL_SHARE
+class Found(NamedTuple):
+    """An upper bound on ε, with an estimate of its excess and the tilt that was tried last."""
+
+    epsilon: Column
+    excess: Column
+    tilt: Column
+
+
+def fit(parts: Sequence[Uses], tail: float, fineness: float = 1) -> tuple[list[Array], Column]:
+    """Knots for each part that leave out `tail` in all, and a spacing for the common lattice."""
+    xp, count = backend_of(parts[0].steps), sum(steps for _, steps in parts)
+    knots = [pair.knots(tail / count) for pair, _ in parts]
+    sizes = [(pair.size(), steps) for pair, steps in parts]
+    mean = sum(steps * size.mean for size, steps in sizes)
+    variance = sum(steps * size.deviation**2 for size, steps in sizes)
+    spans = (each[..., -1:] - each[..., :1] for each in knots)
+    width = xp.max(xp.join(WINDOW_DEVIATIONS * xp.sqrt(variance), *spans))
+    # A lattice adds to the mean as well as to the variance. A normal loss has variance
+    # 2·mean; with little noise the mean is the smaller, and the one to protect.
+    scale = xp.sqrt(xp.minimum(variance, 2 * mean) / count)
+    spacing = xp.minimum(RESOLUTION * scale, width / MIN_POINTS) / fineness
+    # Each alignment undoes the last, so one pair gets it: the others' point masses are split.
+    aligned = (pair.aligned(spacing) for pair, _ in parts)
+    return knots, reduce(xp.minimum, aligned)
+
+
+def directions(parts: Sequence[Uses], tail: float, fineness: float = 1) -> list[Sum]:
+    """The loss of removing a record and, if it differs, the loss of adding one."""
+    knots, spacing = fit(parts, tail, fineness)
+    lattices = [discretise(part.pair, own, spacing) for part, own in zip(parts, knots, strict=True)]
+    return [
+        Sum.of(Term(both[side], part.steps) for both, part in zip(lattices, parts, strict=True))
+        for side in (0, -1)[: max(map(len, lattices))]
+    ]
+
+
+def untilted(total: Sum, read: Callable[[Composed], R]) -> R:
+    """Compose a whole curve, from ε = 0."""
+    zero = 0 * total.spacing
+    return compose(total, CURVE_TAIL, zero, zero, read)
+
+
+def sharp_curve(total: Sum, delta: float) -> DeltaCurve:
+    """A single setting's curve from ε = 0, tilted so that it is sharp around `delta`."""
+    zero = 0 * total.spacing
+    tilt = backend_of(zero).maximum(epsilon_above(zero, total, delta).tilt, 0)
+    return compose(total, delta * TAIL_SHARE, tilt, zero, Composed.curve)
+
+
+def upper_epsilon(parts: Sequence[Uses], delta: float, fineness: float = 1) -> Found:
+    xp, zero = backend_of(parts[0].steps), 0 * parts[0].steps
+    found = Found(zero, zero, zero)
+    for total in directions(parts, delta * TAIL_SHARE, fineness):
+        new = epsilon_above(found.epsilon, total, delta)
+        higher = new.epsilon > found.epsilon
+        found = Found(*(xp.where(higher, *both) for both in zip(new, found, strict=True)))
+    return found._replace(epsilon=with_margin(found.epsilon))
+
+
+def with_margin(epsilon: Column) -> Column:
+    """A last allowance for rounding: a single step is otherwise exact at its knots."""
+    return epsilon * (1 + 1e-10) + 1e-13 * backend_of(epsilon).sign(epsilon)
+
+
+def epsilon_above(floor: Column, total: Sum, delta: float) -> Found:
+    """One direction's ε. Work stops as soon as it is known to be under `floor`."""
+    xp, tail = backend_of(floor), delta * TAIL_SHARE
+
     # Tilt no more than it takes to hide rounding under δ, because a tilt lengthens the FFT.
     # That depends on ε and on the rounding: guess both, and try again if the guess was far off.
-    centre = total.count * total.step.mean
-    guess = max(floor, centre + 0.7 * (epsilon - centre))
-    rounding, tilt = TYPICAL_ROUNDING * math.sqrt(total.count), -math.inf
-    while epsilon > floor and rounding > 0:
-        shrinkage = ROUNDING_SHARE * delta / rounding
-        if total.least_tilt(guess, 10 * shrinkage, tail) <= tilt:
-            break
+    def improve(total: Sum, floor: Column, best: Found, guess: Column, rounding: Column) -> Found:
+        shrinkage = ROUNDING_SHARE * delta / xp.maximum(rounding, TINY)
+        wanted = (best.epsilon > floor) & (
+            total.least_tilt(guess, 10 * shrinkage, tail) > best.tilt
+        )
+        return grouped(wanted, attempt, wanted, total, floor, best, guess, shrinkage)
+
+    def attempt(
+        wanted: Column, total: Sum, floor: Column, best: Found, guess: Column, shrinkage: Column
+    ) -> Found:
+        if not wanted.all():
+            return best
         tilt = total.least_tilt(guess, shrinkage, tail)
-        curve, rounding = compose(total, tail, tilt=tilt, floor=floor)
-        guess = epsilon = min(epsilon, curve.epsilon(delta))
-    return max(epsilon, floor)
+        new = compose(total, tail, tilt, floor, lambda composed: composed.read(delta))
+        excess = xp.where(new.epsilon <= best.epsilon, new.excess, best.excess)
+        best = Found(xp.minimum(new.epsilon, best.epsilon), excess, tilt)
+        return improve(total, floor, best, best.epsilon, new.rounding)
+
+    renyi, centre = total.epsilon(delta), total.total(lambda step: step.mean)
+    guess = xp.maximum(floor, centre + 0.7 * (renyi - centre))
+    start = Found(renyi, 0 * floor + math.inf, 0 * floor - math.inf)
+    return improve(total, floor, start, guess, TYPICAL_ROUNDING * xp.sqrt(total.count))

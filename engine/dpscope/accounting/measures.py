@@ -1,4 +1,4 @@
-"""ε, attack risk and leakage, for any mechanism."""
+"""Attack risk and leakage, for any mechanism."""
 
 from typing import overload
 
@@ -7,21 +7,11 @@ from numpy.typing import ArrayLike
 
 from dpscope.accounting.curve import DeltaCurve
 from dpscope.arrays import ULP, Floats
-from dpscope.mechanisms import Mechanism, loss_of
-from dpscope.parameters import DELTA, FPR
+from dpscope.mechanisms import Mechanism, loss_of, record_loss_of
+from dpscope.parameters import FPR
 
 LARGEST_EPSILON = 700.0
 """e^ε overflows just above this; larger ε say nothing about rates above 1e-300."""
-
-
-def epsilon(mechanism: Mechanism, *, delta: float) -> float:
-    """An upper bound on the least ε for which `mechanism` is (ε, δ)-differentially private.
-
-    >>> from dpscope import Gaussian
-    >>> round(epsilon(Gaussian(noise_multiplier=1), delta=1e-5), 4)
-    4.3772
-    """
-    return loss_of(mechanism).epsilon(DELTA.check(delta))
 
 
 @overload
@@ -35,8 +25,9 @@ def tradeoff(mechanism: Mechanism, *, fpr: ArrayLike) -> float | Floats:
     >>> round(tradeoff(Gaussian(noise_multiplier=1), fpr=0.1), 4)
     0.6109
     """
-    rates = _checked_rates(fpr)
-    fnr = _least_fnr(loss_of(mechanism).curves().worst, rates)
+    rates = FPR.check_all(fpr)
+    guarantees = best_guarantees(loss_of(mechanism).curves().worst, rates)
+    fnr = _fnr_from_guarantees(*guarantees, rates).max(axis=0)
     return float(fnr) if rates.ndim == 0 else fnr
 
 
@@ -54,11 +45,14 @@ def advantage(mechanism: Mechanism) -> float:
 
 def information_leakage(mechanism: Mechanism) -> float:
     """An upper bound, in nats, on what the output tells about one record, given the others."""
-    return loss_of(mechanism).mean()
+    return record_loss_of(mechanism).mean()
 
 
-def _least_fnr(curve: DeltaCurve, fpr: Floats) -> Floats:
-    """Each knot is an (ε, δ) guarantee, and so valid at every rate. Find the best for each."""
+def best_guarantees(curve: DeltaCurve, fpr: Floats) -> tuple[Floats, Floats]:
+    """Each knot is an (ε, δ) guarantee, and so valid at every rate. Find the best for each.
+
+    The first axis has two: the best on the trade-off curve's steep half, and on its flat half.
+    """
     epsilons = np.append(curve.epsilons[curve.epsilons < LARGEST_EPSILON], LARGEST_EPSILON)
     deltas = np.append(curve.deltas[: len(epsilons) - 1], curve.at(epsilons[-1:]))
     # The lines of neighbouring knots cross at the corners (fpr, fnr) of the curve's steep half.
@@ -69,8 +63,7 @@ def _least_fnr(curve: DeltaCurve, fpr: Floats) -> Floats:
     steep = len(corner_fpr) - np.searchsorted(corner_fpr, fpr)
     flat = np.searchsorted(corner_fnr, fpr)
     knots = np.stack([steep, flat])
-    best: Floats = _fnr_from_guarantees(epsilons[knots], deltas[knots], fpr).max(axis=0)
-    return best
+    return epsilons[knots], deltas[knots]
 
 
 def _fnr_from_guarantees(epsilons: Floats, deltas: Floats, fpr: Floats) -> Floats:
@@ -78,16 +71,3 @@ def _fnr_from_guarantees(epsilons: Floats, deltas: Floats, fpr: Floats) -> Float
     steep, flat = covered - np.exp(epsilons) * fpr, np.exp(-epsilons) * (covered - fpr)
     fnr: Floats = np.maximum(np.maximum(steep, flat), 0)
     return fnr
-
-
-def _checked_rates(fpr: ArrayLike) -> Floats:
-    try:
-        rates = np.asarray(fpr)
-    except ValueError:
-        raise FPR.error(fpr) from None
-    if rates.dtype.kind not in "fiu":
-        raise FPR.error(fpr)
-    if rates.size:
-        FPR.check(rates.min().item())
-        FPR.check(rates.max().item())
-    return rates.astype(np.float64)

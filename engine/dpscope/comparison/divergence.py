@@ -3,6 +3,7 @@
 import numpy as np
 from scipy.special import expit, logit
 
+from dpscope.accounting.curve import DeltaCurve
 from dpscope.arrays import Floats
 from dpscope.mechanisms import Mechanism, loss_of
 
@@ -24,9 +25,12 @@ def delta_divergence(a: Mechanism, b: Mechanism) -> float:
 
 def largest_gap(a: Mechanism, b: Mechanism) -> tuple[float, float]:
     """The prior, at most ½, at which choosing `b` over `a` costs most, and that cost."""
-    first, second = (loss_of(mechanism).curves().worst for mechanism in (a, b))
-    # Bayes errors are linear in the prior between knots. The gap can only peak where `a`'s error
-    # bends, or at an end.
+    return largest_gap_between(loss_of(a).curves().worst, loss_of(b).curves().worst)
+
+
+def largest_gap_between(first: DeltaCurve, second: DeltaCurve) -> tuple[float, float]:
+    # Bayes errors are linear in the prior between knots. The gap can only peak where the first
+    # error bends, or at an end.
     gaps = expit(-first.epsilons) * (second.at(first.epsilons) - first.deltas)
     peak = int(np.argmax(gaps))
     return float(expit(-first.epsilons[peak])), max(float(gaps[peak]), 0.0)

@@ -11,11 +11,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from dpscope.accounting.chernoff import log_hockey_stick_factor
-from dpscope.accounting.curve import DeltaCurve
+from dpscope.accounting.curve import DeltaCurve, chord_masses
 from dpscope.accounting.loss import MOMENT_ORDERS, PrivacyLoss
 from dpscope.arrays import Floats
 from dpscope.cache import CACHE
-from dpscope.mechanisms import Mechanism, loss_of
+from dpscope.mechanisms import Mechanism, record_loss_of
 from dpscope.parameters import BETA, DATASET_SIZE
 
 KNOTS = 256
@@ -37,7 +37,7 @@ def max_information(mechanism: Mechanism, *, dataset_size: int, beta: float = 0.
     The records must be independent and identically distributed. Without noise there is no
     bound, and the result is infinite.
     """
-    return _bound_a(loss_of(mechanism), DATASET_SIZE.check(dataset_size), BETA.check(beta))
+    return _bound_a(record_loss_of(mechanism), DATASET_SIZE.check(dataset_size), BETA.check(beta))
 
 
 @CACHE.memoize
@@ -93,10 +93,10 @@ class _DominatingLaw:
         drop_deltas = curves.add.at(drops)
         return cls(
             gains=gains[1:],
-            gain_masses=_masses(gains, gain_deltas),
+            gain_masses=chord_masses(gains, gain_deltas),
             last_gain_delta=float(gain_deltas[-1]),
             drops=drops[1:],
-            drop_masses=_masses(drops, drop_deltas),
+            drop_masses=chord_masses(drops, drop_deltas),
             last_drop_delta=float(drop_deltas[-1]),
             log_factors=log_factors,
         )
@@ -119,14 +119,6 @@ def _knots(curve: DeltaCurve, end: float) -> Floats:
     inside = curve.epsilons[np.unique(picks.astype(np.int64)) - 1]
     beyond = np.linspace(inside[-1], end, 33)[1:] if count == len(curve.epsilons) else [end]
     return np.concatenate([inside, beyond])
-
-
-def _masses(knots: Floats, deltas: Floats) -> Floats:
-    """The masses at all knots but the first that give chords through `deltas`, less the last."""
-    widths = np.diff(knots)
-    weights = -np.diff(deltas) / -np.expm1(-widths)
-    masses: Floats = weights - np.append(weights[1:] * np.exp(-widths[1:]), 0)
-    return masses
 
 
 def _kappa(law: _DominatingLaw, rate: float, size: float, beta: float) -> float:

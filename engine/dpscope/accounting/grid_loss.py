@@ -1,0 +1,74 @@
+"""Privacy losses that go through the fitted grid."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from dpscope.accounting import fitted_grid, jumps, lower_bound
+from dpscope.accounting.composition import Composed
+from dpscope.accounting.curve import DeltaCurve, DeltaCurves
+from dpscope.accounting.fitted_grid import CURVE_TAIL, TAIL_SHARE, Uses
+from dpscope.accounting.loss import UpperEpsilon, is_doubtful, is_tight
+from dpscope.arrays import Floats
+from dpscope.cache import CACHE
+
+REFINEMENT = 4
+"""How many times finer the lattice of a second try is."""
+
+
+@dataclass(frozen=True)
+class GridLoss:
+    """The loss of all `parts` together, each with a whole number of steps."""
+
+    parts: tuple[Uses, ...]
+
+    @CACHE.memoize
+    def epsilon(self, delta: float) -> UpperEpsilon:
+        """Ordinary runs take one try. Others get a finer lattice, then their jumps set apart."""
+        tries = []
+        for fineness in (1, REFINEMENT):
+            found = fitted_grid.upper_epsilon(self._columns(), delta, fineness)
+            tries.append(UpperEpsilon(found.epsilon.item(), found.excess.item()))
+            if not is_doubtful(*min(tries)):
+                return min(tries)
+        return min(*tries, UpperEpsilon(self._with_jumps_apart(delta), math.inf))
+
+    @CACHE.memoize
+    def lower_epsilon(self, delta: float) -> float:
+        parts, upper = self._columns(), self.epsilon(delta).value
+        lower = lower_bound.lower_epsilon(parts, delta, 1)
+        if not is_tight(lower, upper):
+            lower = max(lower, lower_bound.with_jumps_apart(parts, delta))
+        if not is_tight(lower, upper):
+            lower = max(lower, lower_bound.lower_epsilon(parts, delta, REFINEMENT))
+        return lower
+
+    @CACHE.memoize
+    def curves(self) -> DeltaCurves:
+        totals = fitted_grid.directions(self._columns(), CURVE_TAIL)
+        return DeltaCurves.of(*(fitted_grid.untilted(total, Composed.curve) for total in totals))
+
+    @CACHE.memoize
+    def tail_curve(self, delta: float) -> DeltaCurve:
+        totals = fitted_grid.directions(self._columns(), delta * TAIL_SHARE)
+        return DeltaCurves.of(*(fitted_grid.sharp_curve(total, delta) for total in totals)).worst
+
+    def mean(self) -> float:
+        return float(sum(steps * pair.mean() for pair, steps in self.parts))
+
+    def log_moments(self) -> Floats:
+        moments: Floats = np.sum([steps * pair.log_moments() for pair, steps in self.parts], axis=0)
+        return moments
+
+    def _with_jumps_apart(self, delta: float) -> float:
+        remove, *others = fitted_grid.directions(self._columns(), delta * TAIL_SHARE)
+        if len(remove.terms) > 1 or (cut := jumps.cut_for(remove.terms[0], delta)) is None:
+            return math.inf
+        epsilon = jumps.epsilon_with_jumps_apart(remove.terms[0], cut, delta)
+        for add in others:
+            epsilon = np.maximum(epsilon, fitted_grid.epsilon_above(epsilon, add, delta).epsilon)
+        return float(fitted_grid.with_margin(epsilon).item())
+
+    def _columns(self) -> list[Uses]:
+        return [Uses(pair, np.array([float(steps)])) for pair, steps in self.parts]

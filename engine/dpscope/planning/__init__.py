@@ -1,0 +1,1 @@
+"""Choosing settings: solving backwards for one, and sweeping over many."""

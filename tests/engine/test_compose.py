@@ -1,0 +1,75 @@
+import math
+
+import pytest
+from dp_accounting import dp_event, pld
+
+import dpscope
+from dpscope import DPSGD, Gaussian, Laplace, compose
+from tests.cases import event_of
+
+EARLY, LATE = DPSGD(0.02, 2, 300), DPSGD(0.01, 0.9, 700)
+
+
+@pytest.mark.parametrize(
+    "parts",
+    [
+        [(EARLY, event_of(EARLY)), (LATE, event_of(LATE))],
+        [(LATE, event_of(LATE)), (Gaussian(3), dp_event.GaussianDpEvent(3))],
+        [(Laplace(2), dp_event.LaplaceDpEvent(2)), (Laplace(7), dp_event.LaplaceDpEvent(7))],
+        [(Laplace(5), dp_event.LaplaceDpEvent(5)), (EARLY, event_of(EARLY))],
+    ],
+)
+@pytest.mark.parametrize("repeat", [1, 12])
+def test_agrees_with_dp_accounting(parts, repeat):
+    mechanisms, events = zip(*parts, strict=True)
+    accountant = pld.PLDAccountant().compose(dp_event.ComposedDpEvent(list(events)), repeat)
+    whole = compose(*mechanisms, repeat=repeat)
+    bounds = dpscope.epsilon_bounds(whole, delta=1e-6)
+    assert bounds.lower <= accountant.get_epsilon(1e-6) == pytest.approx(bounds.upper, rel=2e-3)
+    assert dpscope.advantage(whole) == pytest.approx(accountant.get_delta(0), rel=2e-3)
+    leakage = repeat * sum(map(dpscope.information_leakage, mechanisms))
+    assert dpscope.information_leakage(whole) == pytest.approx(leakage)
+
+
+@pytest.mark.parametrize("sigma", [0.02, 1, 1000])
+@pytest.mark.parametrize("delta", [1e-18, 1e-5])
+def test_a_gaussian_beside_the_grid_meets_the_closed_form(sigma, delta):
+    exact = dpscope.epsilon(Gaussian(1 / math.hypot(1 / sigma, 2)), delta=delta)
+    whole = compose(Gaussian(sigma), DPSGD(1 - 1e-12, 50, 10_000))
+    bounds = dpscope.epsilon_bounds(whole, delta=delta)
+    assert bounds.lower <= exact <= bounds.upper <= exact * 1.002
+
+
+def test_grouping_and_order_do_not_matter():
+    once = dpscope.epsilon(compose(EARLY, LATE, Gaussian(4), repeat=6), delta=1e-5)
+    nested = compose(compose(Gaussian(4), LATE, repeat=3), EARLY, EARLY, EARLY, repeat=2)
+    assert dpscope.epsilon(nested, delta=1e-5) == pytest.approx(once)
+    assert compose(EARLY) == EARLY
+
+
+def test_composing_in_a_loop():
+    whole = Gaussian(50)
+    for _ in range(1199):
+        whole = compose(whole, Gaussian(50))
+    assert dpscope.advantage(whole) == pytest.approx(dpscope.advantage(DPSGD(1, 50, 1200)))
+
+
+def test_a_noiseless_part_exposes_some_records_and_leaves_the_rest():
+    whole = compose(DPSGD(0.1, 0, 1), Gaussian(2), repeat=4)
+    assert dpscope.epsilon(whole, delta=1e-5) == math.inf
+    hidden = 0.9**4 * (1 - dpscope.advantage(Gaussian(1)))
+    assert dpscope.advantage(whole) == pytest.approx(1 - hidden)
+
+
+@pytest.mark.parametrize(
+    ("parts", "repeat", "message"),
+    [
+        ([], 1, "one or more"),
+        ([LATE], 10**6, "steps must.*every run"),
+        ([EARLY, DPSGD(0.1, 1, 1, group_size=2)], 1, "share their neighbours and group_size"),
+        ([Laplace(scale) for scale in range(1, 300)], 1, "at most 256"),
+    ],
+)
+def test_refusals(parts, repeat, message):
+    with pytest.raises(ValueError, match=message):
+        compose(*parts, repeat=repeat)
