@@ -65,10 +65,10 @@ def chromium():
             yield browser
 
 
-def wait_for_answers(page):
-    for index in range(2):
+def wait_for_answers(page, charts=2):
+    for index in range(charts):
         chart = page.locator(".dp-chart").nth(index)
-        chart.locator(".scatterlayer path").first.wait_for(state="attached")
+        chart.locator(".trace path").first.wait_for(state="attached")
 
 
 def grab(page, name):
@@ -96,7 +96,7 @@ WATCH_FOR_FLICKER = """() => {
     if (!parts.every((part) => part.isConnected)) flickers.add("an element was replaced");
     if (layout() !== start) flickers.add("a card moved");
     for (const part of document.querySelectorAll(".dp-chart")) {
-      if (!part.querySelector(".scatterlayer path")) flickers.add("a chart was blank");
+      if (!part.querySelector(".trace path")) flickers.add("a chart was blank");
     }
     for (let part = parts[0]; part; part = part.parentElement) {
       if (getComputedStyle(part).opacity !== "1") flickers.add("the page faded");

@@ -3,10 +3,14 @@
 import streamlit as st
 
 from dpscope_assets import ASSETS
-from dpscope_dashboard.pages import explore
+from dpscope_dashboard.pages import explore, privacy
 
 
 def show() -> None:
     st.set_page_config(page_title="dpscope", page_icon=ASSETS / "icon.svg", layout="wide")
     st.logo(ASSETS / "logo.svg", size="large")
-    st.navigation([st.Page(explore.show, title="Explore", default=True)], position="top").run()
+    pages = [
+        st.Page(explore.show, title="Explore", default=True),
+        st.Page(privacy.show, title="Privacy", url_path="privacy"),
+    ]
+    st.navigation(pages, position="top").run()

@@ -1,42 +1,78 @@
 """The `dpscope` command."""
 
+import contextlib
 import io
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import click
 
 import dpscope
 from dpscope import parameters
-from dpscope.parameters import Parameter
-from dpscope_dashboard.answers import answer
-from dpscope_dashboard.report import FORMATS
+from dpscope.parameters import Choice, Parameter
+from dpscope.planning.targets import TARGETS
+from dpscope_dashboard import settings, solving
+from dpscope_dashboard.answers import Answers, answer
+from dpscope_dashboard.report import FORMATS, paragraph, solution_as_json
 from dpscope_dashboard.rounding import setting
-from dpscope_dashboard.scenario import PROFILE, Scenario
+from dpscope_dashboard.scenario import Scenario
 
 Command = Callable[..., None]
+
+_RUN = (
+    parameters.SAMPLING_RATE,
+    parameters.NOISE_MULTIPLIER,
+    parameters.EPOCHS,
+    parameters.STEPS,
+    parameters.DELTA,
+    parameters.DATASET_SIZE,
+    parameters.BATCH_SIZE,
+    *settings.ASSUMPTIONS,
+    settings.FPR,
+)
+_SOLVED = {
+    "noise": ("noise_multiplier",),
+    "epochs": ("epochs", "steps"),
+    "batch-size": ("batch_size", "sampling_rate"),
+}
+"""What can be solved for: the setting, and any other flag that would fix it."""
 
 
 def _flag(name: str) -> str:
     return "--" + name.replace("_", "-")
 
 
-def _options(*declared: Parameter) -> Callable[[Command], Command]:
-    """One flag for each parameter, read by the rule that the page uses."""
+def _options(*declared: Parameter | Choice) -> Callable[[Command], Command]:
+    """One flag for each setting, read by the rule that the page uses."""
 
     def decorate(function: Command) -> Command:
-        for parameter in reversed(declared):
-            default = setting(getattr(Scenario(), parameter.name))
-            function = click.option(
-                _flag(parameter.name),
-                type=parameter.parse,
-                metavar="NUMBER",
-                help=f"{parameter.help} The opening run has {default}.",
-            )(function)
+        for rule in reversed(declared):
+            text, default = rule.help, getattr(Scenario(), rule.name, None)
+            if default is not None:
+                shown = default if isinstance(rule, Choice) else setting(default)
+                text += f" The opening run has {shown}."
+            metavar = "|".join(rule.options) if isinstance(rule, Choice) else "NUMBER"
+            option = click.option(_flag(rule.name), type=rule.parse, metavar=metavar, help=text)
+            function = option(function)
         return function
 
     return decorate
+
+
+_profile_option = click.option(
+    "--profile",
+    default=Scenario.profile,
+    show_default=True,
+    metavar="NAME_OR_FILE",
+    help="The data for the reconstruction floor: a bundled profile, or a saved one.",
+)
+
+
+def _format_option(*forms: str) -> Callable[[Command], Command]:
+    return click.option(
+        "--format", "form", type=click.Choice(forms), default="text", show_default=True
+    )
 
 
 @click.group(invoke_without_command=True, context_settings={"help_option_names": ["-h", "--help"]})
@@ -62,41 +98,69 @@ def command(context: click.Context, host: str, port: int | None, no_browser: boo
 
 
 @command.command()
-@_options(
-    parameters.SAMPLING_RATE,
-    parameters.NOISE_MULTIPLIER,
-    parameters.EPOCHS,
-    parameters.STEPS,
-    parameters.DELTA,
-    parameters.DATASET_SIZE,
-    parameters.BATCH_SIZE,
-    parameters.TRAINING_ERROR,
-)
-@click.option(
-    "--profile",
-    default=Scenario().profile,
-    show_default=True,
-    metavar="NAME_OR_FILE",
-    help="The data for the reconstruction floor: a bundled profile, or a saved one.",
-)
-@click.option(
-    "--format", "form", type=click.Choice(list(FORMATS)), default="text", show_default=True
-)
+@_options(*_RUN, settings.BLIND_GUESS, parameters.TRAINING_ERROR)
+@_profile_option
+@_format_option(*FORMATS)
 def report(form: str, profile: str, **flags: Any) -> None:
     """Print the five answers for a run. Settings left out are the opening run's."""
+    with _as_usage_error():
+        click.echo(FORMATS[form](_answers(_given(flags), profile)))
+
+
+@command.command()
+@click.argument("solved", type=click.Choice(list(_SOLVED)), default="noise")
+@_options(*TARGETS.values(), *_RUN)
+@_profile_option
+@_format_option("text", "json")
+def calibrate(solved: str, form: str, profile: str, **flags: Any) -> None:
+    """Find the least noise (the default), most epochs or largest batch that meets one target.
+
+    Other settings left out are the opening run's.
+    """
+    given = _given(flags)
+    targets = [name for name in TARGETS if name in given]
+    if len(targets) != 1:
+        raise click.UsageError(f"Give exactly one of {', '.join(map(_flag, TARGETS))}.")
+    for name in given.keys() & _SOLVED[solved]:
+        raise click.UsageError(f"Leave out {_flag(name)} when solving for {solved}.")
+    if solved == "batch-size":
+        if "steps" in given:
+            raise click.UsageError("Give --epochs, not --steps, when solving for batch-size.")
+        given["sampling_rate"] = 1  # A start that suits any dataset size.
+    elif solved == "epochs":
+        given["steps"] = 1
+    target, unknown = targets[0], _SOLVED[solved][0]
+    given |= {"solve_for": unknown, "target": target, f"target_{target}": given[target]}
+    del given[target]
+    with _as_usage_error():
+        answers = _answers(given, profile)
+        solution = solving.solve(answers)
+    text = paragraph(solving.statement(answers, solution))
+    click.echo(text if form == "text" else solution_as_json(answers, solution))
+
+
+def _given(flags: dict[str, Any]) -> dict[str, Any]:
     given = {name: value for name, value in flags.items() if value is not None}
     for first, second in (("epochs", "steps"), ("sampling_rate", "batch_size")):
         if first in given and second in given:
             raise click.UsageError(f"Give {_flag(first)} or {_flag(second)}, not both.")
     if "batch_size" in given and "dataset_size" not in given:
         raise click.UsageError("--batch-size needs --dataset-size.")
-    bundled = profile in PROFILE.options
+    return given
+
+
+def _answers(given: dict[str, Any], profile: str) -> Answers:
+    if profile in settings.PROFILE.options:
+        return answer(Scenario().changed(**given, profile=profile))
+    return answer(Scenario().changed(**given), profile_file=profile)
+
+
+@contextlib.contextmanager
+def _as_usage_error() -> Iterator[None]:
     try:
-        scenario = Scenario().changed(**given, **({"profile": profile} if bundled else {}))
-        answers = answer(scenario, profile_file=None if bundled else profile)
+        yield
     except ValueError as error:
         raise click.UsageError(str(error)) from None
-    click.echo(FORMATS[form](answers))
 
 
 def main() -> None:

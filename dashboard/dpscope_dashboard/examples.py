@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 from dpscope import DPSGD
 from dpscope_dashboard.scenario import Scenario
+from dpscope_dashboard.settings import VIEWING
 
 
 class Example(NamedTuple):
@@ -12,8 +13,8 @@ class Example(NamedTuple):
     scenario: Scenario
 
     def load(self, current: Scenario) -> Scenario:
-        """The example, drawn the way the viewer likes it."""
-        return self.scenario.changed(axes=current.axes)
+        """The example, with the viewer's own tabs, targets and axes."""
+        return self.scenario.changed(**{rule.name: getattr(current, rule.name) for rule in VIEWING})
 
 
 _OPENING = Scenario()

@@ -1,12 +1,24 @@
 """A scenario as a URL's query string. docs/formats.md describes the format."""
 
+import contextlib
+import dataclasses
 import reprlib
 from typing import Any, NamedTuple
 from urllib.parse import parse_qs, urlencode
 
-from dpscope_dashboard.scenario import SETTINGS, Scenario
+from dpscope_dashboard.scenario import Scenario
+from dpscope_dashboard.settings import SETTINGS
 
-VERSION = "1"
+VERSION = "2"
+_KEYS = {
+    "1": (
+        *("sampling_rate", "noise_multiplier", "epochs", "dataset_size", "delta", "training_error"),
+        *("baseline_sampling_rate", "baseline_noise_multiplier", "baseline_steps"),
+        *("profile", "axes"),
+    ),
+    VERSION: tuple(SETTINGS),
+}
+"""The settings that each version writes. A later setting's default is what earlier ones meant."""
 MAX_LENGTH = 2000
 IGNORED_PREFIXES = ("utm_", "fbclid", "gclid", "msclkid", "embed")
 """Keys that mail and chat programs add to a link, and Streamlit's own."""
@@ -30,8 +42,8 @@ def read_link(query: str) -> Opened:
         return Opened(Scenario(), [f"The link is longer than {MAX_LENGTH:,} characters."])
     entries = parse_qs(query, keep_blank_values=True)
     versions = entries.pop("v", [])
-    if unknown := [version for version in versions if version != VERSION]:
-        problem = f"v must be {VERSION}, got {reprlib.repr(unknown[0])}."
+    if unknown := [version for version in versions if version not in _KEYS]:
+        problem = f"v must be {' or '.join(_KEYS)}, got {reprlib.repr(unknown[0])}."
         return Opened(Scenario(), [f"{problem} A newer dpscope may be able to open this link."])
 
     values: dict[str, Any] = {}
@@ -49,13 +61,22 @@ def read_link(query: str) -> Opened:
             except ValueError as error:
                 problems.append(str(error))
     # A link written by hand may name only a few settings. One with a version has them all.
-    if versions and (missing := [name for name in SETTINGS if name not in entries]):
+    if versions and (missing := [name for name in _KEYS[max(versions)] if name not in entries]):
         problems.append(f"The link seems cut short: it lacks {', '.join(missing)}.")
+    return _consistent(values, problems)
+
+
+def _consistent(values: dict[str, Any], problems: list[str]) -> Opened:
+    """Settings that are valid alone can clash. Give up each that clashes with those before it."""
     try:
         return Opened(Scenario(**values), problems)
-    except ValueError as error:  # Too many steps. The opening epochs suit every sampling rate.
-        del values["epochs"]
-        return Opened(Scenario(**values), [*problems, str(error)])
+    except ValueError as error:
+        problems = [*problems, str(error)]
+    scenario = Scenario()
+    for name in filter(values.__contains__, SETTINGS):
+        with contextlib.suppress(ValueError):
+            scenario = dataclasses.replace(scenario, **{name: values[name]})
+    return Opened(scenario, problems)
 
 
 def _exact(value: object) -> str:

@@ -1,7 +1,8 @@
-"""The five answers as text or JSON."""
+"""What the command prints: answers as text or JSON."""
 
 import json
 import math
+import operator
 import textwrap
 
 import numpy as np
@@ -10,9 +11,11 @@ import dpscope
 from dpscope.comparison.divergence import DIVERGENCE_ERROR
 from dpscope.generalization.risk import beta_for
 from dpscope_dashboard import statements
-from dpscope_dashboard.answers import BLIND_GUESS, CONFIDENCE, Answers
+from dpscope_dashboard.answers import CONFIDENCE, Answers
 from dpscope_dashboard.rounding import setting
-from dpscope_dashboard.statements import NO_GUARANTEE, Statement
+from dpscope_dashboard.scenario import Scenario
+from dpscope_dashboard.solving import Solution, target_options
+from dpscope_dashboard.statements import Statement
 
 JSON_VERSION = 1
 REPORTED_FPR = np.array([1e-4, 1e-3, 1e-2, 0.1, 0.5])
@@ -33,55 +36,75 @@ def as_text(answers: Answers) -> str:
         statements.membership,
         statements.comparison,
     )
-    return "\n\n".join([heading, *(_paragraph(write(answers)) for write in writers)])
+    return "\n\n".join([heading, *(paragraph(write(answers)) for write in writers)])
 
 
 def as_json(answers: Answers) -> str:
-    scenario, run, floor = answers.scenario, answers.scenario.run, answers.floor
-    warning = statements.privacy(answers).warning
+    scenario, run, baseline = answers.scenario, answers.scenario.run, answers.scenario.baseline_run
+
+    def of_record(name: str) -> float | str:
+        if answers.record is None:
+            return "not covered"
+        return _number(operator.attrgetter(name)(answers.record))
+
     document = {
         "format": "dpscope-report",
         "version": JSON_VERSION,
         "dpscope_version": dpscope.__version__,
-        "run": {
-            **_run(run),
-            "epochs": scenario.epochs,
-            "dataset_size": scenario.dataset_size,
-            "batch_size": scenario.batch_size,
-        },
-        "assumptions": {"sampling": "poisson", "neighbours": "add_remove", "training_runs": 1},
-        "warnings": [warning] if warning else [],
+        "run": _training(scenario),
+        "assumptions": _assumptions(run, scenario.runs),
+        "warnings": statements.privacy(answers).warnings,
         "epsilon": _number(answers.epsilon),
         "delta": scenario.delta,
         "tradeoff": {
             "fpr": REPORTED_FPR.tolist(),
-            "fnr": dpscope.tradeoff(run, fpr=REPORTED_FPR).tolist(),
+            "fnr": dpscope.tradeoff(scenario.mechanism, fpr=REPORTED_FPR).tolist(),
             "advantage": answers.advantage,
         },
         "reconstruction": {
             "profile": answers.data_name,
             "confidence": answers.profile.confidence,
-            "information_leakage": _number(answers.leakage),
-            "relative_error": floor.relative_error,
-            "squared_error": floor.squared_error,
-            "rmse": floor.rmse,
-            "blind_guess": BLIND_GUESS,
+            "information_leakage": of_record("leakage"),
+            "relative_error": of_record("floor.relative_error"),
+            "squared_error": of_record("floor.squared_error"),
+            "rmse": of_record("floor.rmse"),
+            "blind_guess": scenario.blind_guess,
             "success": answers.reconstruction_success,
         },
         "generalization": {
             "training_error": scenario.training_error,
             "confidence": CONFIDENCE,
             "beta": round(beta_for(CONFIDENCE), 12),
-            "max_information": _number(answers.max_information),
-            "risk_bound": answers.risk,
-            "average_risk_bound": answers.average_risk,
+            "max_information": of_record("max_information"),
+            "risk_bound": of_record("risk"),
+            "average_risk_bound": of_record("average_risk"),
         },
         "delta_divergence": {
-            "baseline": {**_run(scenario.baseline), "epsilon": _number(answers.baseline_epsilon)},
-            "run_over_baseline": answers.run_divergence,
-            "baseline_over_run": answers.baseline_divergence,
+            "baseline": {
+                **_run(baseline),
+                "assumptions": _assumptions(baseline, scenario.baseline_runs),
+                "epsilon": _number(answers.baseline_epsilon),
+            },
+            "run_over_baseline": answers.run_gap.size,
+            "baseline_over_run": answers.baseline_gap.size,
             "error": DIVERGENCE_ERROR,
         },
+    }
+    return json.dumps(document, indent=2, allow_nan=False)
+
+
+def solution_as_json(answers: Answers, solution: Solution) -> str:
+    solved = solution.scenario
+    target = {name: value for name, value in target_options(answers).items() if name != "profile"}
+    document = {
+        "format": "dpscope-calibration",
+        "version": 1,
+        "solved_for": solved.solve_for,
+        solved.solve_for: solution.value,
+        "target": target,
+        "achieved": solution.achieved,
+        "run": _training(solved),
+        "assumptions": _assumptions(solved.run, solved.runs),
     }
     return json.dumps(document, indent=2, allow_nan=False)
 
@@ -89,17 +112,25 @@ def as_json(answers: Answers) -> str:
 FORMATS = {"text": as_text, "json": as_json}
 
 
-def _paragraph(statement: Statement) -> str:
-    figure = f"{statement.lead} {statement.figure} {statement.unit}"
+def paragraph(statement: Statement) -> str:
+    figure = f"{statement.lead} {statement.figure} {statement.unit}".strip()
     lines = [statement.sentence, statement.assumptions]
     if statement.detail:
         lines.insert(1, f"This rests on {statement.detail}.")
-    if statement.warning:
-        lines.append(f"Warning: {statement.warning}")
-    body = (
-        textwrap.fill(line, WIDTH, initial_indent="  ", subsequent_indent="  ") for line in lines
-    )
-    return "\n".join([f"{statement.title}: {figure if statement.figure else NO_GUARANTEE}", *body])
+    lines += [f"Warning: {warning}" for warning in statement.warnings]
+    body = (textwrap.indent(textwrap.fill(line, WIDTH - 2), "  ") for line in lines if line)
+    headline = figure if statement.figure else statement.absent
+    return "\n".join([f"{statement.title}: {headline}", *body])
+
+
+def _assumptions(run: dpscope.DPSGD, runs: int) -> dict[str, object]:
+    names = ("sampling", "neighbours", "group_size")
+    return {**{name: getattr(run, name) for name in names}, "training_runs": runs}
+
+
+def _training(scenario: Scenario) -> dict[str, float]:
+    names = ("epochs", "dataset_size", "batch_size")
+    return {**_run(scenario.run), **{name: getattr(scenario, name) for name in names}}
 
 
 def _run(run: dpscope.DPSGD) -> dict[str, float]:

@@ -42,6 +42,15 @@ def setting(value: float) -> str:
     return f"{value:,.6g}".replace("e-0", "e-")
 
 
+def exact(value: float) -> str:
+    """Every digit, for a value that is safe only as it stands.
+
+    >>> exact(12.3456789), exact(20500.0)
+    ('12.3456789', '20,500')
+    """
+    return f"{value:,}".removesuffix(".0")
+
+
 def percent_setting(share: float) -> str:
     return setting(100 * share) + "%"
 

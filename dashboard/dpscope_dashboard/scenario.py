@@ -5,34 +5,11 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from dpscope import DPSGD, parameters
-from dpscope.parameters import Choice, Parameter, check_fields
-from dpscope.reconstruction.profile import BUNDLED_PROFILES
-from dpscope.schedule import sampling_rate_of, steps_from_batches, steps_from_rate
-
-
-def _of_baseline(parameter: Parameter) -> Parameter:
-    return dataclasses.replace(parameter, name=f"baseline_{parameter.name}")
-
-
-AXES = Choice(name="axes", label="Axes", options={"linear": "Linear", "log": "Log"})
-PROFILE = Choice(name="profile", label="Data", options=BUNDLED_PROFILES)
-
-_SETTINGS: list[Parameter | Choice] = [
-    parameters.SAMPLING_RATE,
-    parameters.NOISE_MULTIPLIER,
-    parameters.EPOCHS,
-    parameters.DATASET_SIZE,
-    parameters.DELTA,
-    parameters.TRAINING_ERROR,
-    _of_baseline(parameters.SAMPLING_RATE),
-    _of_baseline(parameters.NOISE_MULTIPLIER),
-    _of_baseline(parameters.STEPS),
-    PROFILE,
-    AXES,
-]
-SETTINGS = {setting.name: setting for setting in _SETTINGS}
-"""The rule for each field of `Scenario`."""
+from dpscope import DPSGD, Mechanism, compose
+from dpscope.parameters import check_fields
+from dpscope.planning.assumptions import Assumptions
+from dpscope.schedule import sampling_rate_of, steps_from_batches, steps_from_rate, trimmed_steps
+from dpscope_dashboard.settings import SETTINGS
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -45,16 +22,40 @@ class Scenario:
     dataset_size: int = 60_000
     delta: float = 1e-5
     training_error: float = 0.1
+
+    sampling: str = "poisson"
+    neighbours: str = "add_remove"
+    group_size: int = 1
+    runs: int = 1
+
+    fpr: float = 0.01
+    blind_guess: float = 0.001
+    profile: str = "fashion-mnist"
+
     # One epoch, with the noise that gives the opening run's ε.
     baseline_sampling_rate: float = 256 / 60_000
     baseline_noise_multiplier: float = 0.6265
     baseline_steps: int = 235
-    profile: str = "fashion-mnist"
+    baseline_sampling: str = "poisson"
+    baseline_neighbours: str = "add_remove"
+    baseline_group_size: int = 1
+    baseline_runs: int = 1
+
     axes: str = "linear"
+    privacy_tab: str = "accountants"
+    solve_for: str = "noise_multiplier"
+    target: str = "epsilon"
+    target_epsilon: float = 1
+    target_advantage: float = 0.1
+    target_tpr: float = 0.02
+    target_relative_error: float = 0.9
+    map_measure: str = "epsilon"
+    map_plane: str = "rate_noise"
 
     def __post_init__(self) -> None:
         check_fields(self, *SETTINGS.values())
-        _ = self.steps  # Valid settings can still add up to too many steps.
+        # Valid settings can still add up to too many steps, or to a case that is not covered.
+        _ = self.mechanism, self.baseline
 
     @property
     def batch_size(self) -> float:
@@ -66,21 +67,43 @@ class Scenario:
 
     @cached_property
     def steps(self) -> int:
-        if self.batch_size.is_integer() and self.epochs.is_integer():
-            return steps_from_batches(
-                dataset_size=self.dataset_size, batch_size=self.batch_size, epochs=self.epochs
+        rate, epochs = self.sampling_rate, self.epochs
+        if self.batch_size.is_integer() and epochs.is_integer():
+            steps = steps_from_batches(
+                dataset_size=self.dataset_size, batch_size=self.batch_size, epochs=epochs
             )
-        return steps_from_rate(sampling_rate=self.sampling_rate, epochs=self.epochs)
+        else:
+            steps = steps_from_rate(sampling_rate=rate, epochs=epochs)
+        return trimmed_steps(self.sampling, steps, sampling_rate=rate, epochs=epochs)
 
     @cached_property
-    def run(self) -> DPSGD:
-        return DPSGD(self.sampling_rate, self.noise_multiplier, self.steps)
+    def assumptions(self) -> Assumptions:
+        return Assumptions(self.sampling, self.neighbours, self.group_size, self.runs)
 
     @property
-    def baseline(self) -> DPSGD:
+    def run(self) -> DPSGD:
+        """One training run."""
+        return self.assumptions.run(self.sampling_rate, self.noise_multiplier, self.steps)
+
+    @cached_property
+    def mechanism(self) -> Mechanism:
+        """All the training runs that are counted. Every answer is about this."""
+        return self.assumptions.mechanism(self.sampling_rate, self.noise_multiplier, self.steps)
+
+    @property
+    def baseline_run(self) -> DPSGD:
         return DPSGD(
-            self.baseline_sampling_rate, self.baseline_noise_multiplier, self.baseline_steps
+            self.baseline_sampling_rate,
+            self.baseline_noise_multiplier,
+            self.baseline_steps,
+            sampling=self.baseline_sampling,
+            neighbours=self.baseline_neighbours,
+            group_size=self.baseline_group_size,
         )
+
+    @cached_property
+    def baseline(self) -> Mechanism:
+        return compose(self.baseline_run, repeat=self.baseline_runs)
 
     def changed(self, **values: Any) -> "Scenario":
         """Set some fields, or `batch_size` or `steps`, and keep the others in step.
@@ -99,9 +122,7 @@ class Scenario:
             values["epochs"] = values.pop("steps") * values.get("sampling_rate", self.sampling_rate)
         return dataclasses.replace(self, **values)
 
-    def with_baseline(self, run: DPSGD) -> "Scenario":
-        return self.changed(
-            baseline_sampling_rate=run.sampling_rate,
-            baseline_noise_multiplier=run.noise_multiplier,
-            baseline_steps=run.steps,
-        )
+    def with_baseline(self, run: DPSGD, runs: int = 1) -> "Scenario":
+        """The baseline keeps its own assumptions, whatever the run's become."""
+        fields = {f"baseline_{name}": value for name, value in dataclasses.asdict(run).items()}
+        return self.changed(**fields, baseline_runs=runs)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from dpscope import DPSGD
 from dpscope.comparison.divergence import DIVERGENCE_ERROR
 from dpscope.generalization.risk import beta_for
-from dpscope_dashboard.answers import BLIND_GUESS, CONFIDENCE, QUOTED_FPR, Answers
+from dpscope_dashboard.answers import CONFIDENCE, Answers
 from dpscope_dashboard.rounding import (
     about,
     down,
@@ -18,6 +18,7 @@ from dpscope_dashboard.rounding import (
 )
 
 NO_GUARANTEE = "No guarantee at these settings"
+NOT_COVERED = "Not covered"
 REMEDY = "For a guarantee, add noise or train for fewer epochs."
 MEANING = "that much more chance of a right guess at who was in the data"
 VACUOUS_RISK = 0.9
@@ -29,7 +30,7 @@ MEANINGLESS_EPSILON = math.log(1e6)
 
 @dataclass(frozen=True, kw_only=True)
 class Statement:
-    """One answer. It reads as `lead` `figure` `unit`, and no figure means no guarantee."""
+    """One answer. It reads as `lead` `figure` `unit`, or as `absent` without a figure."""
 
     title: str
     lead: str
@@ -39,12 +40,14 @@ class Statement:
     """A second figure, which the first rests on."""
     sentence: str
     assumptions: str
-    warning: str | None = None
+    warnings: tuple[str, ...] = ()
+    absent: str = NO_GUARANTEE
 
 
 def privacy(answers: Answers) -> Statement:
     scenario, epsilon = answers.scenario, answers.epsilon
-    change = "Adding or removing one record"
+    verb = "Replacing" if scenario.neighbours == "replace" else "Adding or removing"
+    change = f"{verb} {counted(scenario.group_size, 'record')}"
     if math.isinf(epsilon):
         sentence = f"{NO_GUARANTEE}: without noise, a record can be exposed outright. Add noise."
     elif epsilon > MEANINGLESS_EPSILON:
@@ -57,26 +60,38 @@ def privacy(answers: Answers) -> Statement:
             f"{change} makes any outcome of training at most {up(math.exp(epsilon))} times as "
             "likely, plus a chance of δ."
         )
-    warning = None
+    warnings = []
     if scenario.delta >= 1 / scenario.dataset_size:
-        warning = (
+        warnings.append(
             f"δ is not below 1/n = {about(1 / scenario.dataset_size)}. Publishing whole records "
             "could meet this guarantee: lower δ."
         )
+    if bounds := answers.loose_bounds:
+        warnings.append(
+            f"This bound is valid, but may be over 0.2% too high: the true ε is at least "
+            f"{down(bounds.lower)}."
+        )
+    caveat = " Fixed or shuffled batches are not covered." if scenario.sampling == "poisson" else ""
     return Statement(
         title="Privacy budget",
         lead="ε =" if math.isinf(epsilon) else "ε ≤",
         figure=up(epsilon),
         unit=f"at δ = {setting(scenario.delta)}",
         sentence=sentence,
-        assumptions="Poisson sampling, one record added or removed, one training run. Fixed or "
-        "shuffled batches are not covered. By convention, ε up to 1 is strong and above 10 weak.",
-        warning=warning,
+        assumptions=f"{assumed(scenario.run, scenario.runs)}.{caveat} By convention, ε up to 1 is "
+        "strong and above 10 weak.",
+        warnings=tuple(warnings),
     )
 
 
 def reconstruction(answers: Answers) -> Statement:
-    floor, profile = answers.floor, answers.profile
+    singling_out = (
+        f"Of {setting(1 / answers.scenario.blind_guess)} equally likely records, the true one is "
+        f"picked at most {percent_up(answers.reconstruction_success)} of the time."
+    )
+    if answers.record is None:
+        return _not_covered("Reconstruction floor", "floor", singling_out)
+    floor, profile = answers.record.floor, answers.profile
     confidence = percent_setting(profile.confidence)
     if floor.squared_error > 0:
         sentence = (
@@ -95,35 +110,33 @@ def reconstruction(answers: Answers) -> Statement:
         unit="of a blind guess’s error",
         sentence=sentence,
         assumptions=f"Mean over independent, wholly unknown records; {confidence} confidence; "
-        f"the % is an estimate. Of {setting(1 / BLIND_GUESS)} equally likely records, the true "
-        "one is picked at most "
-        f"{percent_up(answers.reconstruction_success)} of the time.",
+        f"the % is an estimate. {singling_out}",
     )
 
 
 def generalization(answers: Answers) -> Statement:
-    error = answers.scenario.training_error
-    informative = answers.risk <= VACUOUS_RISK
+    error, record = answers.scenario.training_error, answers.record
+    if record is None:
+        return _not_covered("Generalization", "bound", "")
+    informative = record.risk <= VACUOUS_RISK
     if informative:
         sentence = (
             f"With {percent_setting(error)} training error, this model errs on at most "
-            f"{percent_up(answers.risk)} of new data."
+            f"{percent_up(record.risk)} of new data."
         )
     elif error >= VACUOUS_RISK:
         sentence = "The training error is itself too high to leave room for one."
     else:
         sentence = "This model needs more noise, fewer epochs or more records for one."
-    if answers.average_risk <= VACUOUS_RISK:
-        sentence += (
-            f" Mean true error over many runs is at most {percent_up(answers.average_risk)}."
-        )
+    if record.average_risk <= VACUOUS_RISK:
+        sentence += f" Mean true error over many runs is at most {percent_up(record.average_risk)}."
     return Statement(
         title="Generalization",
         lead="≤",
-        figure=percent_up(answers.risk) if informative else None,
+        figure=percent_up(record.risk) if informative else None,
         unit="true error",
         sentence=sentence,
-        detail=f"max-information ≤ {up(answers.max_information)} nats",
+        detail=f"max-information ≤ {up(record.max_information)} nats",
         assumptions=f"At {percent_setting(CONFIDENCE)} confidence, for independent records like "
         "the new data. The mean takes this training error as typical, and is no promise for one "
         f"run. Max-information is at β = {setting(beta_for(CONFIDENCE))}.",
@@ -131,7 +144,8 @@ def generalization(answers: Answers) -> Statement:
 
 
 def membership(answers: Answers) -> Statement:
-    attacker = f"An attacker who wrongly flags {percent_setting(QUOTED_FPR)} of non-members"
+    fpr = percent_setting(answers.scenario.fpr)
+    attacker = f"An attacker who wrongly flags {fpr} of non-members"
     tpr = answers.quoted_tpr
     if tpr <= VACUOUS_TPR:
         sentence = (
@@ -144,7 +158,7 @@ def membership(answers: Answers) -> Statement:
         title="Trade-off curve",
         lead="≤",
         figure=percent_up(tpr) if tpr <= VACUOUS_TPR else None,
-        unit=f"caught at {percent_setting(QUOTED_FPR)} false alarms",
+        unit=f"caught at {fpr} false alarms",
         sentence=sentence,
         assumptions="For every membership attack, even one that sees each step and knows all "
         "other records.",
@@ -152,7 +166,7 @@ def membership(answers: Answers) -> Statement:
 
 
 def comparison(answers: Answers) -> Statement:
-    ours, theirs = answers.run_divergence, answers.baseline_divergence
+    ours, theirs = answers.run_gap.size, answers.baseline_gap.size
     run_costs, baseline_costs = ours >= DIVERGENCE_ERROR, theirs >= DIVERGENCE_ERROR
     if run_costs and baseline_costs:
         sentence = (
@@ -171,6 +185,10 @@ def comparison(answers: Answers) -> Statement:
         )
     else:
         sentence = "This run and the baseline protect alike against every attacker."
+    scenario, baseline = answers.scenario, answers.scenario.baseline_run
+    differences = f" {assumed(baseline, scenario.baseline_runs)}."
+    if differences == f" {assumed(scenario.run, scenario.runs)}.":
+        differences = ""
     return Statement(
         title="Δ-divergence from the baseline",
         lead="Δ ≈",
@@ -178,7 +196,7 @@ def comparison(answers: Answers) -> Statement:
         unit=f"extra risk here, {divergence(theirs)} the other way",
         sentence=sentence,
         assumptions=f"An estimate, within {2 * DIVERGENCE_ERROR}. Baseline: "
-        f"{describe(answers.scenario.baseline)}, ε ≤ {up(answers.baseline_epsilon)}.",
+        f"{describe(baseline)}, ε ≤ {up(answers.baseline_epsilon)}.{differences}",
     )
 
 
@@ -190,3 +208,32 @@ def divergence(value: float) -> str:
 def describe(run: DPSGD) -> str:
     steps = f"{run.steps:,} step{'' if run.steps == 1 else 's'}"
     return f"q = {setting(run.sampling_rate)}, σ = {setting(run.noise_multiplier)}, {steps}"
+
+
+def assumed(run: DPSGD, runs: int) -> str:
+    """
+    >>> assumed(DPSGD(0.1, 1, 10, sampling="fixed", group_size=3), 20)
+    'Fixed or shuffled batches, 3 records added or removed, 20 training runs'
+    """
+    batches = "Poisson sampling" if run.sampling == "poisson" else "Fixed or shuffled batches"
+    change = "replaced" if run.neighbours == "replace" else "added or removed"
+    return (
+        f"{batches}, {counted(run.group_size, 'record')} {change}, {counted(runs, 'training run')}"
+    )
+
+
+def counted(count: int, noun: str) -> str:
+    return f"one {noun}" if count == 1 else f"{count:,} {noun}s"
+
+
+def _not_covered(title: str, bound: str, assumptions: str) -> Statement:
+    return Statement(
+        title=title,
+        lead="",
+        figure=None,
+        absent=NOT_COVERED,
+        unit="",
+        sentence=f"This {bound} needs independent records, so it does not cover several records "
+        "a person.",
+        assumptions=assumptions,
+    )

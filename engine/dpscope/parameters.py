@@ -199,7 +199,7 @@ DATASET_SIZE = Parameter(
 BATCH_SIZE = Parameter(
     name="batch_size",
     label="Batch size",
-    help="All records behind one noisy update. With gradient accumulation: micro-batch × "
+    help="All records behind one noisy update. With gradient accumulation: device batch × "
     "accumulation steps × devices.",
     low=0,
     low_excluded=True,

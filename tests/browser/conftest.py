@@ -19,7 +19,7 @@ def visit(browser, address):
     """Opens pages, each as a new viewer. None may throw an error or call on another host."""
     contexts, faults = [], []
 
-    def open_page(url=address, *, answers=True, **options):
+    def open_page(url=address, *, charts=2, **options):
         def watch(target):
             asked = urlsplit(target.url)
             if asked.scheme not in ("data", "blob") and asked.netloc != urlsplit(url).netloc:
@@ -31,8 +31,7 @@ def visit(browser, address):
         page.on("websocket", watch)
         page.on("pageerror", faults.append)
         page.goto(url)
-        if answers:
-            harness.wait_for_answers(page)
+        harness.wait_for_answers(page, charts)
         return page
 
     yield open_page

@@ -6,33 +6,12 @@ from urllib.parse import quote, urlsplit
 import pytest
 from playwright.sync_api import expect
 
-import dpscope
 from dpscope_dashboard.examples import EXAMPLES
-from dpscope_dashboard.link import read_link
-from dpscope_dashboard.rounding import up
+from tests.browser.steps import box, enter, expect_epsilon_to_match_the_url, expect_in_url
 from tests.harness import WATCH_FOR_FLICKER, dashboard, grab, wait_for_answers
 
 ANSWERS = ("epsilon", "reconstruction", "generalization", "tradeoff", "delta-divergence")
 FRAMES = "**/dpscope/frame/*"
-
-
-def box(page, name):
-    return page.get_by_role("textbox", name=name)
-
-
-def enter(page, name, value):
-    box(page, name).fill(value)
-    box(page, name).press("Enter")
-
-
-def expect_in_url(page, part):
-    expect(page).to_have_url(re.compile(f"[?&]{re.escape(part)}(&|$)"))
-
-
-def expect_epsilon_to_match_the_url(page):
-    scenario = read_link(urlsplit(page.url).query).scenario
-    epsilon = dpscope.epsilon(scenario.run, delta=scenario.delta)
-    expect(page.get_by_test_id("epsilon")).to_have_text(up(epsilon))
 
 
 def test_all_five_answers_move_before_the_thumb_is_released(visit):
@@ -136,11 +115,11 @@ def test_bad_input_is_explained_and_the_rest_is_kept(visit):
 
 def test_a_bad_link_is_named_as_plain_text(visit, address):
     markup = "<img src=//a.invalid>"
-    page = visit(f"{address}/?epochs=20&delta={quote(markup)}", answers=False)
+    page = visit(f"{address}/?epochs=20&delta={quote(markup)}", charts=0)
     expect(page.get_by_role("alert")).to_contain_text(re.compile(f"delta must.*{markup}"))
     expect(page.get_by_test_id("epsilon")).to_have_count(0)
     page.get_by_role("button", name="Go on").click()
-    expect_in_url(page, "v=1")
+    expect_in_url(page, "v=2")
     expect_in_url(page, "epochs=20")
     expect_epsilon_to_match_the_url(page)
 

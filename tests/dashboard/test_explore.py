@@ -2,43 +2,24 @@
 
 import itertools
 import json
+from functools import partial
 
 import plotly.graph_objects as go
 import pytest
 
 from dpscope_dashboard.answers import answer
 from dpscope_dashboard.examples import EXAMPLES
-from dpscope_dashboard.link import read_link, write_link
+from dpscope_dashboard.link import read_link
 from dpscope_dashboard.live import slider
 from dpscope_dashboard.live.controls import SLIDERS
 from dpscope_dashboard.live.frame import Change, draw
 from dpscope_dashboard.scenario import Scenario
 from dpscope_dashboard.statements import NO_GUARANTEE
 from dpscope_dashboard.views import VIEWS
+from tests import frames
+from tests.frames import marked, nodes, text
 
-
-def frame(change=None, **settings):
-    return draw(VIEWS["explore"], write_link(Scenario(**settings)), change and Change(*change))
-
-
-def after(*change, **settings):
-    return read_link(frame(change, **settings)["link"]).scenario
-
-
-def nodes(node):
-    if isinstance(node, dict):
-        yield node
-        for child in node["children"]:
-            yield from nodes(child)
-
-
-def text(node):
-    return node if isinstance(node, str) else "".join(map(text, node["children"]))
-
-
-def marked(drawn, attribute):
-    found = (node for node in nodes(drawn["tree"]) if attribute in node["attributes"])
-    return {node["attributes"][attribute]: text(node) for node in found}
+frame, after = partial(frames.frame, "explore"), partial(frames.after, "explore")
 
 
 def test_the_opening_answers():
@@ -119,11 +100,11 @@ def test_each_example_shows_what_it_claims():
     assert shown["strong"].epsilon < 0.5
     assert shown["weak"].epsilon > 15
     assert shown["weak"].quoted_tpr > 0.4
-    assert shown["weak"].floor.relative_error > 0.3
-    assert shown["generalization"].risk < 0.125
+    assert shown["weak"].record.floor.relative_error > 0.3
+    assert shown["generalization"].record.risk < 0.125
     same = shown["same-epsilon"]
     assert [same.epsilon, same.baseline_epsilon] == pytest.approx([8, 8], rel=2e-3)
-    assert same.run_divergence > 0.12
+    assert same.run_gap.size > 0.12
 
 
 @pytest.mark.parametrize("parameter", SLIDERS, ids=lambda parameter: parameter.name)
@@ -146,3 +127,30 @@ def test_every_corner_of_the_sliders_draws_valid_figures(axes):
         assert (tradeoff.layout.xaxis.type == "log") == (axes == "log")
         low, high = gap.layout.yaxis.range
         assert all(low < value < high for trace in gap.data for value in trace.y)
+
+
+def test_every_answer_follows_the_assumptions():
+    def figures(**settings):
+        found = marked(frame(**settings), "data-testid")
+        return [found[name] for name in ("epsilon", "reconstruction", "generalization", "tradeoff")]
+
+    assert figures(sampling="fixed", noise_multiplier=20) == figures(
+        sampling_rate=1, noise_multiplier=20
+    )
+    assert figures(runs=3, sampling_rate=0.01, epochs=5) == figures(sampling_rate=0.01, epochs=15)
+    assert figures(neighbours="replace")[:3] == ["4.23", "85.3%", "81.2%"]
+    assert figures(group_size=2)[:3] == ["5.27", "Not covered", "Not covered"]
+    shown = text(frame(sampling="fixed", group_size=2, runs=3)["tree"])
+    assert "Fixed or shuffled batches, 2 records added or removed, 3 training runs" in shown
+    assert "235 steps, ε ≤ 2.39. Poisson sampling, one record" in shown
+
+
+def test_a_pinned_baseline_keeps_its_assumptions():
+    pinned = after("action", "pin", "", sampling="fixed", group_size=2, runs=3)
+    assert pinned.baseline == pinned.mechanism
+    assert pinned.changed(sampling="poisson", runs=1).baseline == pinned.mechanism
+
+
+def test_a_loose_epsilon_says_so():
+    drawn = frame(sampling_rate=0.004, noise_multiplier=0.02, epochs=17_600)
+    assert "may be over 0.2% too high: the true ε is at least 2.1" in marked(drawn, "role")["alert"]

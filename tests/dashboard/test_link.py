@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from dpscope import DPSGD
+from dpscope import DPSGD, compose
 from dpscope_dashboard.link import read_link, write_link
 from dpscope_dashboard.scenario import Scenario
 from tests.cases import SAMPLES, log_uniform, random_runs
@@ -18,6 +18,18 @@ def test_version_1_opens_whole():
         "fashion-mnist",
         "log",
     )
+    assert scenario.mechanism == scenario.run
+    assert (scenario.fpr, scenario.blind_guess) == (0.01, 0.001)
+
+
+def test_version_2_opens_whole():
+    link = (SAMPLES / "link-v2.txt").read_text().strip()
+    scenario, problems = read_link(link)
+    assert problems == []
+    run = DPSGD(0.02, 2.5, 625, sampling="fixed", neighbours="replace", group_size=3)
+    assert scenario.mechanism == compose(run, repeat=4)
+    assert scenario.baseline == compose(DPSGD(0.01, 0.5415, 500, group_size=2), repeat=5)
+    assert set(link.split("&")[1:]) <= set(write_link(scenario).split("&"))
 
 
 def test_every_scenario_comes_back_exactly():
@@ -53,6 +65,8 @@ def test_a_short_link_by_hand_and_a_mail_programs_tag():
         ("epochs=", "epochs must"),
         ("epochs=1&epochs=2", "epochs has more than one value"),
         ("epochs=1e8", "steps must"),
+        ("sampling=shuffled", "sampling must be poisson or fixed"),
+        ("runs=1e6", "steps must"),
         ("sigma=2", "'sigma' is not a setting"),
         ("profile=../../etc/passwd", "profile must be fashion-mnist"),
     ],
@@ -63,6 +77,12 @@ def test_a_fault_is_named_and_the_rest_is_kept(fault, named):
     assert scenario == Scenario(noise_multiplier=3)
 
 
-@pytest.mark.parametrize(("link", "named"), [("v=2&epochs=3", "newer"), ("x" * 5000, "longer")])
+@pytest.mark.parametrize(("link", "named"), [("v=3&epochs=3", "newer"), ("x" * 5000, "longer")])
 def test_a_link_that_cannot_be_read_at_all(link, named):
     assert named in read_link(link).problems[0]
+
+
+def test_of_two_settings_that_clash_the_first_is_kept():
+    scenario, (problem,) = read_link("group_size=3&neighbours=replace&epochs=5")
+    assert "not covered" in problem
+    assert scenario == Scenario(neighbours="replace", epochs=5)

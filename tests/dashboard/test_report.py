@@ -60,6 +60,21 @@ def test_a_large_delta_is_warned_of():
     assert "Warning: δ" in report("--delta 0.01").stdout
 
 
+def test_assumptions_are_followed_and_stated():
+    found = as_json("--sampling fixed --neighbours replace --group-size 2 --runs 3")
+    assert found["assumptions"] == {
+        "sampling": "fixed",
+        "neighbours": "replace",
+        "group_size": 2,
+        "training_runs": 3,
+    }
+    assert found["epsilon"] == pytest.approx(
+        dpscope.epsilon(dpscope.DPSGD(1, 1.1 / 4, 180), delta=1e-5)
+    )
+    assert found["generalization"]["risk_bound"] == found["reconstruction"]["rmse"] == "not covered"
+    assert "Generalization: Not covered" in report("--group-size 2").stdout
+
+
 def test_a_saved_profile(monkeypatch):
     monkeypatch.chdir(SAMPLES)
     assert as_json("--profile profile-v1.json")["reconstruction"]["profile"] == "profile-v1.json"
@@ -77,6 +92,7 @@ def test_a_saved_profile(monkeypatch):
         ("--batch-size 64", "needs --dataset-size"),
         ("--epochs 1 --steps 5", "not both"),
         ("--sampling-rate 0.1 --batch-size 5 --dataset-size 50", "not both"),
+        ("--neighbours replace --group-size 2", "not covered"),
         ("--profile nowhere.json", "nowhere.json"),
     ],
 )

@@ -14,23 +14,23 @@ _REACHES = (0.01, 0.03, 0.1, 0.2, 0.5)
 
 
 def divergence_figure(answers: Answers) -> Figure:
-    run, baseline = answers.scenario.run, answers.scenario.baseline
+    run, baseline = answers.scenario.mechanism, answers.scenario.baseline
     gaps = extra_success(baseline, run, _PRIORS)
     traces = [
         style.area(_PRIORS, np.maximum(gaps, 0), colour=style.RUN),
         style.area(_PRIORS, np.minimum(gaps, 0), colour=style.BASELINE),
         style.line(_PRIORS, gaps, name="This run less the baseline", colour=style.RUN),
     ]
-    for sign, colour, side, prior, gap in (
-        (1, style.RUN, "top center", answers.run_prior, answers.run_divergence),
-        (-1, style.BASELINE, "bottom center", answers.baseline_prior, answers.baseline_divergence),
+    for sign, colour, side, (prior, gap) in (
+        (1, style.RUN, "top center", answers.run_gap),
+        (-1, style.BASELINE, "bottom center", answers.baseline_gap),
     ):
         if gap >= DIVERGENCE_ERROR:
             text = f"Δ ≈ {divergence(gap)}"
             traces.append(style.marker(prior, sign * gap, text=text, colour=colour, side=side))
     above, below = (
         next(reach for reach in _REACHES if gap <= reach)
-        for gap in (answers.run_divergence, answers.baseline_divergence)
+        for gap in (answers.run_gap.size, answers.baseline_gap.size)
     )
     padding = 0.16 * (above + below)
     return style.figure(

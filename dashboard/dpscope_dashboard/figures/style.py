@@ -4,14 +4,20 @@ Blue against orange survives colour blindness, and all three read on light and o
 browser adds the theme's text and grid colours.
 """
 
+import math
 from typing import Any
 
 from dpscope.arrays import Floats
 from dpscope_dashboard.live.nodes import Figure
+from dpscope_dashboard.rounding import setting
 
 RUN = "#2f81e0"
 BASELINE = "#d9770b"
 REFERENCE = "#858e9c"
+HERE = "#d6336c"
+"""The current run, where it must stand out from a map in its own colour."""
+RISK_SCALE = [[0, "rgba(47,129,224,0.03)"], [1, "rgba(47,129,224,0.2)"]]
+"""Bands of a map. Each is painted over those below it, so the colour deepens with the risk."""
 
 
 def line(
@@ -47,6 +53,27 @@ def marker(x: float, y: float, *, text: str, colour: str, side: str) -> dict[str
         "hoverinfo": "skip",
         "showlegend": False,
     }
+
+
+def rule(*, x: float | None = None, y: float | None = None) -> dict[str, Any]:
+    """A dashed line right across the plot, at one value of `x` or of `y`."""
+    place = {"x0": x, "x1": x, "y0": 0, "y1": 1, "yref": "paper"}
+    if x is None:
+        place = {"y0": y, "y1": y, "x0": 0, "x1": 1, "xref": "paper"}
+    return {"type": "line", "line": {"color": REFERENCE, "width": 2, "dash": "dash"}, **place}
+
+
+def rule_label(x: float, text: str) -> dict[str, Any]:
+    return {"text": text, "showarrow": False, "x": x, "yref": "paper", "y": 1, "yanchor": "bottom"}
+
+
+def log_ticks(low: float, high: float) -> dict[str, Any]:
+    """Round values, written out. Plotly's own labels shorten 20 to "2"."""
+    decades = math.log10(high / low)
+    digits = (1,) if decades > 3.5 else (1, 3) if decades > 1.5 else (1, 1.5, 2, 3, 5, 7)
+    powers = range(math.floor(math.log10(low)), math.floor(math.log10(high)) + 1)
+    ticks = [float(f"{digit}e{power}") for power in powers for digit in digits]
+    return {"tickvals": ticks, "ticktext": [setting(tick) for tick in ticks]}
 
 
 def tint(colour: str) -> str:

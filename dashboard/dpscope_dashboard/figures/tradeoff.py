@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from dpscope_dashboard.answers import QUOTED_FPR, Answers
+from dpscope_dashboard.answers import Answers
 from dpscope_dashboard.figures import style
 from dpscope_dashboard.live.nodes import Figure
 from dpscope_dashboard.rounding import percent_setting, percent_up
@@ -51,7 +51,9 @@ def tradeoff_figure(answers: Answers) -> Figure:
             dash="dash",
             legendrank=2,
         ),
-        style.marker(QUOTED_FPR, answers.quoted_tpr, text="", colour=style.RUN, side="top right"),
+        style.marker(
+            answers.scenario.fpr, answers.quoted_tpr, text="", colour=style.RUN, side="top right"
+        ),
     ]
     return style.figure(
         traces,

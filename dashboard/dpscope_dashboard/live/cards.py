@@ -1,9 +1,11 @@
 """Building blocks for a view's answers."""
 
+import math
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from dpscope_dashboard.live.nodes import Child, Node, element
-from dpscope_dashboard.statements import NO_GUARANTEE, Statement
+from dpscope_dashboard.statements import Statement
 
 
 class Mark(NamedTuple):
@@ -11,27 +13,69 @@ class Mark(NamedTuple):
     label: str
 
 
+class Bar(NamedTuple):
+    label: str
+    length: float
+    figure: str
+    current: bool
+
+
 def card(statement: Statement, picture: Child, *, name: str, tool: Child = None) -> Node:
     """The answer, then its sentence, then its picture, then its assumptions."""
-    if statement.figure is None:
-        headline = element("p.headline", element("span.vacuous", NO_GUARANTEE, data_testid=name))
-    else:
-        headline = element(
-            "p.headline",
-            element("span.lead", f"{statement.lead} "),
-            element("span.figure", statement.figure, data_testid=name),
-            element("span.unit", f" {statement.unit}"),
-        )
     detail = element("span.detail", statement.detail) if statement.detail else None
     return element(
         "section.card.answer",
         element("div.card-top", element("h2", statement.title), detail, tool),
-        headline,
+        _headline(statement, name),
         element("p.sentence", statement.sentence),
-        element("p.warning", statement.warning, role="alert") if statement.warning else None,
+        _warning(statement),
         picture,
         element("p.assumptions", statement.assumptions),
         aria_label=statement.title,
+    )
+
+
+def banner(statement: Statement, *, name: str) -> Node:
+    """An answer in one wide strip."""
+    words = element(
+        "div",
+        element("p.sentence", statement.sentence),
+        element("p.assumptions", statement.assumptions),
+        _warning(statement),
+    )
+    return element(
+        "section.card.banner", _headline(statement, name), words, aria_label=statement.title
+    )
+
+
+def panel(title: str, *content: Child, tool: Child = None) -> Node:
+    top = element("div.card-top", element("h2", title), tool)
+    return element("section.card", top, *content, aria_label=title)
+
+
+def table(headings: Sequence[Child], rows: Iterable[Sequence[Child]], *, style: str) -> Node:
+    """`style` sets the widths in `--columns`, so that they hold still as the figures change."""
+    head = element("tr", *(element("th", heading, scope="col") for heading in headings))
+    body = (element("tr", *(element("td", cell) for cell in row)) for row in rows)
+    parts = element("thead", head), element("tbody", *body)
+    return element("div.scroll", element("table.table", *parts, style=style))
+
+
+def bars(rows: Sequence[Bar]) -> Node:
+    longest = max((row.length for row in rows if math.isfinite(row.length)), default=0) or 1
+    return element(
+        "div.bars",
+        *(
+            element(
+                "div.bar",
+                element("span", row.label),
+                element("div.track", element("div.fill", style=f"width:{share}"), aria_hidden=True),
+                element("span", row.figure),
+                aria_current=row.current,
+            )
+            for row in rows
+            for share in [_percent(row.length / longest)]
+        ),
     )
 
 
@@ -56,6 +100,25 @@ def meter(share: float, *, scale: list[Mark], pins: tuple[Mark, ...] = ()) -> No
         track,
         element("div.scale", *labels),
         aria_hidden=True,
+    )
+
+
+def _headline(statement: Statement, name: str) -> Node:
+    if statement.figure is None:
+        return element("p.headline", element("span.vacuous", statement.absent, data_testid=name))
+    return element(
+        "p.headline",
+        element("span.lead", f"{statement.lead} "),
+        element("span.figure", statement.figure, data_testid=name),
+        element("span.unit", f" {statement.unit}"),
+    )
+
+
+def _warning(statement: Statement) -> Child:
+    return (
+        element("p.warning", " ".join(statement.warnings), role="alert")
+        if statement.warnings
+        else None
     )
 
 

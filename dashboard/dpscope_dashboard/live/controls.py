@@ -1,46 +1,91 @@
 """Inputs for live views. Each carries the change that the browser sends when it is used."""
 
-from typing import NamedTuple
+import re
+from collections.abc import Iterator, Sequence
 
 from dpscope import parameters
 from dpscope.parameters import Choice, Parameter
+from dpscope.planning.targets import TARGETS
 from dpscope_dashboard import rounding
 from dpscope_dashboard.live import slider
-from dpscope_dashboard.live.nodes import Node, element
+from dpscope_dashboard.live.nodes import Child, Node, element
 from dpscope_dashboard.scenario import Scenario
+from dpscope_dashboard.settings import SETTINGS
 
 SLIDERS = (parameters.SAMPLING_RATE, parameters.NOISE_MULTIPLIER, parameters.EPOCHS)
-BOXES = (
-    parameters.DATASET_SIZE,
-    parameters.BATCH_SIZE,
-    parameters.DELTA,
-    parameters.TRAINING_ERROR,
-)
+INPUTS = {**SETTINGS, parameters.BATCH_SIZE.name: parameters.BATCH_SIZE}
+"""What a control may set."""
+
+_LABELS = {
+    **{name: rule.label.removeprefix("Target ") for name, rule in TARGETS.items()},
+    **{name: rule.label for name, rule in INPUTS.items()},
+}
+# A name without an underscore is also a plain word, and is a name only where it leads.
+_NAMES = re.compile(r"^\w+|\b[a-z]+(_[a-z]+)+\b")
 
 
-class Refusal(NamedTuple):
-    """Why a change to the setting `name` was not made."""
+def button(label: str, *, action: str, pressed: bool | None = None, main: bool = False) -> Node:
+    """A button for one of the view's actions. A `main` one stands out."""
+    state = _state(pressed)
+    return _button(label, aria_pressed=state, data_kind="action", data_name=action, data_main=main)
 
-    name: str
-    message: str
 
-
-def button(label: str, *, action: str, pressed: bool | None = None) -> Node:
-    """A button for one of the view's actions."""
-    return _button(label, pressed, data_kind="action", data_name=action)
+def copy_button() -> Node:
+    """Copies the code in its card."""
+    return _button("Copy", data_copy=True)
 
 
 def switch(choice: Choice, scenario: Scenario) -> Node:
-    current = getattr(scenario, choice.name)
-    buttons = [
-        _button(label, value == current, data_kind="text", data_name=choice.name, value=value)
-        for value, label in choice.options.items()
-    ]
+    buttons = _options(choice, scenario, "aria_pressed")
     return element("div.switch", *buttons, role="group", aria_label=choice.label)
 
 
-def run_controls(scenario: Scenario, refusal: Refusal | None) -> Node:
-    """The sliders and boxes that all pages about a run share."""
+def tabs(choice: Choice, scenario: Scenario, content: Node) -> tuple[Node, Node]:
+    """A row of tabs, and the panel of the one that is chosen."""
+    buttons = _options(choice, scenario, "aria_selected", role="tab")
+    label = choice.options[getattr(scenario, choice.name)]
+    return (
+        element("div.tabs", *buttons, role="tablist", aria_label=choice.label),
+        element("div.tab-panel", content, role="tabpanel", aria_label=label),
+    )
+
+
+def chooser(choice: Choice, scenario: Scenario) -> Node:
+    """A `switch` with its label and help."""
+    row = element("div.control-row", element("span", choice.label), switch(choice, scenario))
+    shown = choice.options[getattr(scenario, choice.name)]
+    return _control(choice.name, shown, [row], element("p.help", choice.help))
+
+
+def box(parameter: Parameter, scenario: Scenario, *, helped: bool = True) -> Node:
+    """A number to type, with its slider if it has one. Unless `helped`, help is a tooltip."""
+    value, identity = getattr(scenario, parameter.name), f"dp-{parameter.name}"
+    text = rounding.setting(value)
+    field = element(
+        "input.box",
+        id=identity,
+        type="text",
+        value=text,
+        maxlength=100,
+        autocomplete="off",
+        spellcheck="false",
+        title=None if helped else parameter.help,
+        aria_label=f"{parameter.label} value" if parameter.slider else parameter.label,
+        aria_describedby=f"{identity}-help" if helped else None,
+        data_kind="text",
+        data_name=parameter.name,
+    )
+    label = element("label", f"{parameter.label} ", element("i", parameter.symbol), for_=identity)
+    rows = [
+        element("div.control-row", label, field),
+        _slider(parameter, value, text) if parameter.slider else None,
+    ]
+    help_text = element("p.help", parameter.help, id=f"{identity}-help") if helped else None
+    return _control(parameter.name, text, rows, help_text)
+
+
+def run_controls(scenario: Scenario, boxes: Sequence[Parameter]) -> Node:
+    """The sliders that all pages about a run share, and then `boxes`."""
     steps = element(
         "div.derived",
         element("span", "Steps ", element("i", parameters.STEPS.symbol)),
@@ -50,38 +95,41 @@ def run_controls(scenario: Scenario, refusal: Refusal | None) -> Node:
     return element(
         "section.card.controls",
         element("h2", "Training run"),
-        *(_control(parameter, scenario, refusal) for parameter in SLIDERS),
+        *(box(parameter, scenario) for parameter in SLIDERS),
         steps,
-        *(_control(parameter, scenario, refusal) for parameter in BOXES),
+        *(box(parameter, scenario) for parameter in boxes),
         aria_label="Training run",
     )
 
 
-def _control(parameter: Parameter, scenario: Scenario, refusal: Refusal | None) -> Node:
-    value, identity = getattr(scenario, parameter.name), f"dp-{parameter.name}"
-    text = rounding.setting(value)
-    refused = refusal.message if refusal and refusal.name == parameter.name else None
-    box = element(
-        "input.box",
-        id=identity,
-        type="text",
-        value=text,
-        maxlength=100,
-        autocomplete="off",
-        spellcheck="false",
-        aria_label=f"{parameter.label} value" if parameter.slider else parameter.label,
-        aria_describedby=f"{identity}-help",
-        data_kind="text",
-        data_name=parameter.name,
-    )
-    label = element("label", f"{parameter.label} ", element("i", parameter.symbol), for_=identity)
-    return element(
-        "div.control",
-        element("div.control-row", label, box),
-        _slider(parameter, value, text) if parameter.slider else None,
-        element("p.problem", f"{refused} It stays at {text}.", role="alert") if refused else None,
-        element("p.help", parameter.help, id=f"{identity}-help"),
-    )
+def show_refusal(tree: Node, name: str, message: str) -> None:
+    """Say why a change was not made: at the control `name`, or else under the page's title."""
+    text = in_page_words(message)
+    for node in _nodes(tree):
+        if node["attributes"].get("data-control") == name:
+            text += f" It stays at {node['attributes']['data-shown']}."
+            node["children"][-2] = element("p.problem", text, role="alert")
+            return
+    tree["children"][0]["children"].append(element("p.problem.lesson", text, role="alert"))
+
+
+def in_page_words(message: str) -> str:
+    """The engine names arguments, and the page has labels."""
+    text = _NAMES.sub(lambda name: _LABELS.get(name[0], name[0]).lower(), message)
+    return text[0].upper() + text[1:] if text[0].isascii() else text
+
+
+def _control(name: str, shown: str, rows: Sequence[Child], help_text: Child) -> Node:
+    """The empty place before the help is for a refusal."""
+    return element("div.control", *rows, None, help_text, data_control=name, data_shown=shown)
+
+
+def _options(choice: Choice, scenario: Scenario, state: str, **extra: str) -> Iterator[Node]:
+    for value, label in choice.options.items():
+        chosen = {state: _state(value == getattr(scenario, choice.name))}
+        yield _button(
+            label, data_kind="text", data_name=choice.name, value=value, **chosen, **extra
+        )
 
 
 def _slider(parameter: Parameter, value: float, text: str) -> Node:
@@ -99,6 +147,16 @@ def _slider(parameter: Parameter, value: float, text: str) -> Node:
     )
 
 
-def _button(label: str, pressed: bool | None, **attributes: str) -> Node:
-    state = None if pressed is None else str(pressed).lower()
-    return element("button.button", label, type="button", aria_pressed=state, **attributes)
+def _button(label: str, **attributes: str | bool | None) -> Node:
+    return element("button.button", label, type="button", **attributes)
+
+
+def _state(on: bool | None) -> str | None:
+    return None if on is None else str(on).lower()
+
+
+def _nodes(node: Child) -> Iterator[Node]:
+    if isinstance(node, dict):
+        yield node
+        for child in node["children"]:
+            yield from _nodes(child)

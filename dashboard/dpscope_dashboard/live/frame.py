@@ -4,18 +4,18 @@ The server keeps nothing between exchanges, so no viewer can see another's state
 """
 
 import reprlib
+from collections.abc import Callable
 from typing import NamedTuple, TypedDict
 
-from dpscope.parameters import Parameter
+from dpscope.parameters import Choice, Parameter
 from dpscope_dashboard.link import read_link, write_link
 from dpscope_dashboard.live import slider
-from dpscope_dashboard.live.controls import BOXES, SLIDERS, Refusal, button, run_controls
+from dpscope_dashboard.live.controls import INPUTS, button, run_controls, show_refusal
 from dpscope_dashboard.live.nodes import Node, element
 from dpscope_dashboard.live.view import View
-from dpscope_dashboard.scenario import SETTINGS, Scenario
+from dpscope_dashboard.scenario import Scenario
 
 ACCEPT_LINK = "accept-link"
-_INPUTS = {**SETTINGS, **{parameter.name: parameter for parameter in BOXES}}
 
 
 class Change(NamedTuple):
@@ -35,35 +35,33 @@ def draw(view: View, link: str, change: Change | None = None) -> Frame:
     scenario, problems = read_link(link)
     refusal = None
     if change is not None:
+        apply = _meaning(view, change)
         try:
-            scenario, problems = _apply(view, scenario, change), []
+            scenario, problems = apply(scenario), []
         except ValueError as error:
-            if change.name not in {parameter.name for parameter in SLIDERS + BOXES}:
-                raise
-            refusal = Refusal(change.name, _in_page_words(str(error)))
+            refusal = change.name, str(error)
     body = _link_problems(problems) if problems else view.body(scenario)
-    tree = element("div.page", view.header(scenario), run_controls(scenario, refusal), body)
+    tree = element("div.page", view.header(scenario), run_controls(scenario, view.boxes), body)
+    if refusal:
+        show_refusal(tree, *refusal)
     return Frame(link=link if problems else write_link(scenario), tree=tree)
 
 
-def _apply(view: View, scenario: Scenario, change: Change) -> Scenario:
-    setting = _INPUTS.get(change.name)
-    if change.kind == "action" and change.name == ACCEPT_LINK:
-        return scenario
-    if change.kind == "action" and change.name in view.actions:
-        return view.actions[change.name](scenario)
-    if change.kind == "text" and setting is not None:
-        return scenario.changed(**{change.name: setting.parse(change.value)})
-    if change.kind == "slider" and isinstance(setting, Parameter):
-        return scenario.changed(**{change.name: slider.value_at(setting, int(change.value))})
-    raise ValueError(f"There is no {reprlib.repr(change.kind)} named {reprlib.repr(change.name)}.")
-
-
-def _in_page_words(message: str) -> str:
-    """The engine names arguments, and the page has labels."""
-    for parameter in SLIDERS + BOXES:
-        message = message.replace(parameter.name, parameter.label.lower())
-    return message[0].upper() + message[1:]
+def _meaning(view: View, change: Change) -> Callable[[Scenario], Scenario]:
+    kind, name, text = change
+    rule = INPUTS.get(name)
+    if kind == "action" and name == ACCEPT_LINK:
+        return lambda scenario: scenario
+    if kind == "action" and name in view.actions:
+        return view.actions[name]
+    if kind == "text" and rule is not None:
+        if isinstance(rule, Choice):
+            rule.check(text)
+        return lambda scenario: scenario.changed(**{name: rule.parse(text)})
+    if kind == "slider" and isinstance(rule, Parameter):
+        value = slider.value_at(rule, int(text))
+        return lambda scenario: scenario.changed(**{name: value})
+    raise ValueError(f"There is no {reprlib.repr(kind)} named {reprlib.repr(name)}.")
 
 
 def _link_problems(problems: list[str]) -> Node:

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 
+from dpscope.parameters import Parameter
 from dpscope_dashboard.live.nodes import Node
 from dpscope_dashboard.scenario import Scenario
 
@@ -13,5 +14,7 @@ class View:
 
     header: Callable[[Scenario], Node]
     body: Callable[[Scenario], Node]
+    boxes: tuple[Parameter, ...] = ()
+    """The settings to type in under the sliders."""
     actions: Mapping[str, Callable[[Scenario], Scenario]] = field(default_factory=dict)
-    """What each `button` of the view does, by name."""
+    """What each `button` of the view does, by name. A `ValueError` is shown to the viewer."""

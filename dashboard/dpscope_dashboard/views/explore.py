@@ -2,6 +2,7 @@
 
 import math
 
+from dpscope import parameters
 from dpscope_dashboard import statements
 from dpscope_dashboard.answers import Answers, answer
 from dpscope_dashboard.examples import EXAMPLES
@@ -9,9 +10,10 @@ from dpscope_dashboard.figures.divergence import divergence_figure
 from dpscope_dashboard.figures.tradeoff import tradeoff_figure
 from dpscope_dashboard.live.cards import Mark, card, meter
 from dpscope_dashboard.live.controls import button, switch
-from dpscope_dashboard.live.nodes import Node, asset_url, chart, element
+from dpscope_dashboard.live.nodes import Child, Node, asset_url, chart, element
 from dpscope_dashboard.live.view import View
-from dpscope_dashboard.scenario import AXES, Scenario
+from dpscope_dashboard.scenario import Scenario
+from dpscope_dashboard.settings import AXES
 
 EPSILON_SCALE = (0.1, 100)
 """Three decades: by convention, strong up to 1 and weak above 10."""
@@ -84,7 +86,10 @@ def _epsilon_meter(answers: Answers) -> Node:
     )
 
 
-def _floor_meter(answers: Answers) -> Node:
+def _floor_meter(answers: Answers) -> Child:
+    if answers.record is None:
+        return None
+
     def picture(name: str, text: str) -> Node:
         url = asset_url(f"{answers.scenario.profile}/{name}.png")
         return element("img.thumbnail", src=url, alt=text, title=text)
@@ -92,18 +97,23 @@ def _floor_meter(answers: Answers) -> Node:
     return element(
         "div.pictured",
         picture("record", f"A record of {answers.data_name}"),
-        meter(answers.floor.relative_error, scale=[Mark(0, "Exact copy"), Mark(1, "Blind guess")]),
+        meter(
+            answers.record.floor.relative_error,
+            scale=[Mark(0, "Exact copy"), Mark(1, "Blind guess")],
+        ),
         picture("mean", "The blind guess: the mean of all records"),
     )
 
 
-def _risk_meter(answers: Answers) -> Node:
+def _risk_meter(answers: Answers) -> Child:
+    if answers.record is None:
+        return None
     return meter(
-        answers.risk,
+        answers.record.risk,
         scale=[Mark(0, "0%"), Mark(0.5, "50%"), Mark(1, "100%")],
         pins=(
             Mark(answers.scenario.training_error, "Training error"),
-            Mark(answers.average_risk, "Average-case bound"),
+            Mark(answers.record.average_risk, "Average-case bound"),
         ),
     )
 
@@ -111,8 +121,14 @@ def _risk_meter(answers: Answers) -> Node:
 VIEW = View(
     header=header,
     body=body,
+    boxes=(
+        parameters.DATASET_SIZE,
+        parameters.BATCH_SIZE,
+        parameters.DELTA,
+        parameters.TRAINING_ERROR,
+    ),
     actions={
-        "pin": lambda scenario: scenario.with_baseline(scenario.run),
+        "pin": lambda scenario: scenario.with_baseline(scenario.run, scenario.runs),
         **{name: example.load for name, example in EXAMPLES.items()},
     },
 )

@@ -6,7 +6,7 @@ from dpscope.accounting.curve import chord_masses
 from dpscope.arrays import Floats
 from dpscope.mechanisms import Mechanism, loss_of
 
-BINS = 160
+BINS = 90
 UNSEEN = 1e-4
 """The share of the distribution that may lie off each end of the picture."""
 

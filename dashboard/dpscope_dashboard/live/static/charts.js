@@ -92,6 +92,7 @@ function themeOf(element) {
     title: { font: { size: 13 } },
   };
   return {
+    data: { contour: [{ line: { color: font.color, width: 1 } }] },
     layout: {
       font,
       paper_bgcolor: "rgba(0,0,0,0)",

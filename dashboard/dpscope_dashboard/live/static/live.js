@@ -113,6 +113,13 @@ class LiveView {
       this.#typing = null;
     };
     on("click", "button[data-kind]", send);
+    on("click", "button[data-copy]", (button) => {
+      // The selection shows what was copied, and serves where the clipboard is out of reach.
+      const code = button.closest(".dp-card").querySelector(".dp-code");
+      window.getSelection().selectAllChildren(code);
+      if (navigator.clipboard) navigator.clipboard.writeText(code.textContent).catch(() => {});
+      else document.execCommand("copy");
+    });
     on("input", ".dp-slider", send);
     on("pointerdown", ".dp-slider", hold);
     on("keydown", ".dp-slider", hold);

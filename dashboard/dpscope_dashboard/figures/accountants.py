@@ -1,0 +1,38 @@
+"""One run's ε by each accountant."""
+
+import math
+
+from dpscope_dashboard.figures import style
+from dpscope_dashboard.live.nodes import Figure
+from dpscope_dashboard.privacy_statements import Accountant
+
+
+def accountants_figure(rows: list[Accountant], *, delta: str) -> Figure:
+    tight, lower, *others = rows
+    bars = [tight, *others]
+    lengths = [row.epsilon if row.epsilon and math.isfinite(row.epsilon) else 0 for row in bars]
+    trace = {
+        "type": "bar",
+        "orientation": "h",
+        "y": [row.name for row in bars],
+        "x": lengths,
+        "text": [row.figure for row in bars],
+        "textposition": "outside",
+        "textfont": {"size": 16},
+        "cliponaxis": False,
+        "marker": {
+            "color": [style.RUN, *[style.REFERENCE] * len(others)],
+            "pattern": {"shape": ["/" if row.side == "estimate" else "" for row in bars]},
+        },
+        "hoverinfo": "skip",
+    }
+    impossible = lower.epsilon if lower.epsilon and math.isfinite(lower.epsilon) else 0
+    return style.figure(
+        [trace],
+        x={"range": [0, 1.15 * max(lengths) or 1], "title": style.title(f"ε at δ = {delta}")},
+        y={"autorange": "reversed", "tickfont": {"size": 15}},
+        margin={"l": 110, "r": 18, "t": 24, "b": 44},
+        bargap=0.35,
+        shapes=[style.rule(x=impossible)],
+        annotations=[style.rule_label(impossible, f"The true ε is {lower.figure}")],
+    )

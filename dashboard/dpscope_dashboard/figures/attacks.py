@@ -1,0 +1,84 @@
+"""Three views of one run: ε as training goes on, δ(ε), and the privacy loss itself."""
+
+import math
+
+import numpy as np
+
+from dpscope.accounting.distribution import loss_density, privacy_profile
+from dpscope.accounting.epsilon import upper_epsilon
+from dpscope.schedule import passes
+from dpscope_dashboard.answers import Answers
+from dpscope_dashboard.figures import style
+from dpscope_dashboard.live.nodes import Figure
+from dpscope_dashboard.rounding import setting, up
+
+_SHARES = np.linspace(0, 1, 9)[1:] ** 2
+"""Where in training ε is worked out. It rises fastest at the start."""
+
+
+def training_figure(answers: Answers) -> Figure:
+    scenario = answers.scenario
+    rate, noise = scenario.sampling_rate, scenario.noise_multiplier
+    steps = np.unique(np.ceil(_SHARES * scenario.steps)).astype(int).tolist()
+    mechanisms = (scenario.assumptions.mechanism(rate, noise, count) for count in steps)
+    epsilons = [0, *(upper_epsilon(each, delta=scenario.delta) for each in mechanisms)]
+    fixed = scenario.sampling == "fixed"
+    epochs = [0, *(passes(rate, count) if fixed else count * rate for count in steps)]
+    hover = [
+        f"After {epoch:.3g} epochs: ε ≤ {up(epsilon)}"
+        for epoch, epsilon in zip(epochs, epsilons, strict=True)
+    ]
+    curve = style.line(np.array(epochs), np.array(epsilons), name="ε", colour=style.RUN)
+    return style.figure(
+        [
+            curve | {"hovertext": hover, "hoverinfo": "text"},
+            _here(epochs[-1], answers.epsilon, f"ε ≤ {up(answers.epsilon)}", "top left"),
+        ],
+        x={"range": [0, 1.03 * epochs[-1]], "title": style.title("Epochs")},
+        y={"range": [0, 1.15 * max(epsilons) or 1], "title": style.title("Privacy budget ε")},
+        showlegend=False,
+    )
+
+
+def profile_figure(answers: Answers) -> Figure:
+    delta, epsilon = answers.scenario.delta, answers.epsilon
+    epsilons = np.linspace(0, 1.3 * epsilon or 1, 66)
+    deltas = privacy_profile(answers.scenario.mechanism, epsilons, delta=delta)
+    hover = [
+        f"At ε = {setting(x)}: δ ≤ {up(y)}"
+        for x, y in zip(epsilons.tolist(), deltas.tolist(), strict=True)
+    ]
+    curve = style.line(epsilons, np.maximum(deltas, 1e-99), name="δ", colour=style.RUN)
+    return style.figure(
+        [
+            curve | {"hovertext": hover, "hoverinfo": "text"},
+            _here(epsilon, delta, f"δ = {setting(delta)}  ", "bottom left"),
+        ],
+        x={"range": [0, epsilons[-1]], "title": style.title("ε")},
+        y={
+            "type": "log",
+            "range": [math.log10(delta) - 2.2, 0.1],
+            "exponentformat": "power",
+            "title": style.title("Uncovered chance δ"),
+        },
+        showlegend=False,
+    )
+
+
+def loss_figure(answers: Answers) -> Figure:
+    losses, density = loss_density(answers.scenario.mechanism, reaching=1.08 * answers.epsilon)
+    curve = style.line(losses, density, name="Density", colour=style.RUN)
+    return style.figure(
+        [curve | {"fill": "tozeroy", "fillcolor": style.tint(style.RUN)}],
+        x={"title": style.title("Privacy loss (nats)")},
+        y={"rangemode": "tozero", "title": style.title("Density (estimate)")},
+        showlegend=False,
+        shapes=[style.rule(x=answers.epsilon)],
+        annotations=[
+            style.rule_label(answers.epsilon, "ε ") | {"xanchor": "right", "yanchor": "top"}
+        ],
+    )
+
+
+def _here(x: float, y: float, text: str, side: str) -> Figure:
+    return style.marker(x, y, text=text, colour=style.RUN, side=side)

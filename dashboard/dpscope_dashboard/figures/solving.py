@@ -1,0 +1,60 @@
+"""The target's measure against the setting that is solved for."""
+
+import contextlib
+import math
+
+import numpy as np
+
+from dpscope_dashboard.answers import Answers
+from dpscope_dashboard.figures import style
+from dpscope_dashboard.live.nodes import Figure
+from dpscope_dashboard.rounding import exact
+from dpscope_dashboard.settings import TARGET
+from dpscope_dashboard.solving import Solution, target_of
+
+_FACTORS = 2 ** np.linspace(-1.25, 1.25, 11)
+_LABELS = {
+    "epsilon": "Privacy budget ε",
+    "noise_multiplier": "Noise multiplier σ",
+    "epochs": "Epochs",
+    "batch_size": "Batch size",
+}
+
+
+def solving_figure(answers: Answers, solution: Solution) -> Figure:
+    scenario, target, name = answers.scenario, target_of(answers), answers.scenario.solve_for
+    values, now = (solution.value * _FACTORS).tolist(), getattr(scenario, name)
+    points = {}
+    for value in sorted({*values, now} if values[0] <= now <= values[-1] else values):
+        with contextlib.suppress(ValueError):  # Beyond a limit.
+            points[value] = target.measure(scenario.changed(**{name: value}).mechanism)
+    x, y = np.array(list(points)), np.array(list(points.values()))
+    traces = [
+        style.line(x, y, name="", colour=style.RUN),
+        style.marker(
+            solution.value,
+            solution.achieved,
+            text=f" {exact(solution.value)} ",
+            colour=style.RUN,
+            side="top right" if y[0] > y[-1] else "top left",
+        ),
+    ]
+    if now in points and now != solution.value:
+        side = "bottom left" if y[0] > y[-1] else "bottom right"
+        traces.append(style.marker(now, points[now], text="Now", colour=style.REFERENCE, side=side))
+    top = 3 * target.value or 1
+    scale = {"range": [0, top]} if target.name == "epsilon" else _percent_axis(top)
+    return style.figure(
+        traces,
+        x={"type": "log", "title": style.title(_LABELS[name]), **style.log_ticks(x[0], x[-1])},
+        y={**scale, "title": style.title(_LABELS.get(target.name, TARGET.options[target.name]))},
+        showlegend=False,
+        shapes=[style.rule(y=target.value) | {"label": {"text": "Target", "textposition": "end"}}],
+    )
+
+
+def _percent_axis(top: float) -> Figure:
+    return {
+        "range": [0, min(top, 1)],
+        "tickformat": f".{max(-math.floor(math.log10(top)) - 1, 0)}%",
+    }

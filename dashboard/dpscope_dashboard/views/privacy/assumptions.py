@@ -1,0 +1,94 @@
+"""The assumptions as controls, each beside what its other values would cost."""
+
+import math
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from dpscope.accounting.epsilon import upper_epsilon
+from dpscope.parameters import GROUP_SIZE, NEIGHBOURS, RUNS, SAMPLING, Choice, Parameter
+from dpscope_dashboard.answers import Answers
+from dpscope_dashboard.live.cards import Bar, bars, panel
+from dpscope_dashboard.live.controls import box, chooser
+from dpscope_dashboard.live.nodes import Node, element
+from dpscope_dashboard.rounding import up
+from dpscope_dashboard.scenario import Scenario
+from dpscope_dashboard.statements import NOT_COVERED, counted
+
+
+def tab(answers: Answers) -> Node:
+    scenario = answers.scenario
+    sizes = {k: counted(k, "record") for k in _around(scenario.group_size, [1, 2, 5])}
+    runs = {count: counted(count, "run") for count in _around(scenario.runs, [1, 5, 20])}
+    return element(
+        "div.grid",
+        _cost(scenario, SAMPLING, SAMPLING.options),
+        _cost(scenario, NEIGHBOURS, NEIGHBOURS.options),
+        _cost(scenario, GROUP_SIZE, sizes),
+        _cost(scenario, RUNS, runs),
+        panel(
+            "Gradient accumulation is free, and microbatching is not",
+            element(
+                "p.note",
+                "Accumulating clipped gradients over several passes or devices changes nothing: "
+                "enter the whole batch behind one noisy update as the batch size. Clipping the "
+                "mean gradient of several records instead halves the effective noise, and gives "
+                f"{_microbatched(scenario)}.",
+            ),
+        ),
+        panel("What the other answers cover", element("p.note", _coverage(scenario))),
+    )
+
+
+def _cost(scenario: Scenario, rule: Parameter | Choice, labels: Mapping[Any, str]) -> Node:
+    """ε for each value of one assumption, with the others as they are."""
+    rows = []
+    for value, label in labels.items():
+        try:
+            epsilon = _epsilon(scenario.changed(**{rule.name: value}))
+        except ValueError:
+            rows.append(
+                Bar(label.capitalize(), 0, "Over the limit" if rule is RUNS else NOT_COVERED, False)
+            )
+        else:
+            rows.append(
+                Bar(
+                    label.capitalize(),
+                    epsilon,
+                    _spelt(epsilon),
+                    value == getattr(scenario, rule.name),
+                )
+            )
+    control = chooser(rule, scenario) if isinstance(rule, Choice) else box(rule, scenario)
+    return element("section.card", control, bars(rows), aria_label=rule.label)
+
+
+def _around(current: int, usual: list[int]) -> Iterable[int]:
+    return usual if current in usual else sorted([*usual[:-1], current])
+
+
+def _microbatched(scenario: Scenario) -> str:
+    try:
+        return _spelt(_epsilon(scenario.changed(noise_multiplier=scenario.noise_multiplier / 2)))
+    except ValueError:
+        return "less noise than dpscope covers"
+
+
+def _coverage(scenario: Scenario) -> str:
+    always = "ε, attack risk, the curves and the Δ-divergence follow all four choices. "
+    if scenario.group_size > 1:
+        return always + (
+            "The reconstruction floor and the generalization bound do not cover several records "
+            "a person, and are withheld."
+        )
+    return always + (
+        "The reconstruction floor and the generalization bound follow the batches and the runs. "
+        "They hold for either neighbouring relation, and only for one record a person."
+    )
+
+
+def _epsilon(scenario: Scenario) -> float:
+    return upper_epsilon(scenario.mechanism, delta=scenario.delta)
+
+
+def _spelt(epsilon: float) -> str:
+    return "ε = ∞" if math.isinf(epsilon) else f"ε ≤ {up(epsilon)}"

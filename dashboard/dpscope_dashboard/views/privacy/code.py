@@ -1,0 +1,21 @@
+"""The run as code for other libraries."""
+
+from dpscope_dashboard import snippets
+from dpscope_dashboard.answers import Answers
+from dpscope_dashboard.live.cards import panel
+from dpscope_dashboard.live.controls import copy_button
+from dpscope_dashboard.live.nodes import Node, element
+
+
+def tab(answers: Answers) -> Node:
+    programs = {
+        "Train it with Opacus": snippets.opacus(answers),
+        "Check ε with dp-accounting": snippets.dp_accounting(answers),
+    }
+    return element(
+        "div.row",
+        *(
+            panel(title, element("pre.code", program, tabindex=0), tool=copy_button())
+            for title, program in programs.items()
+        ),
+    )

@@ -1,0 +1,33 @@
+"""What a viewer does and checks on any page."""
+
+import re
+from urllib.parse import urlsplit
+
+from playwright.sync_api import expect
+
+import dpscope
+from dpscope_dashboard.link import read_link
+from dpscope_dashboard.rounding import up
+
+
+def box(page, name):
+    return page.get_by_role("textbox", name=name)
+
+
+def enter(page, name, value):
+    box(page, name).fill(value)
+    box(page, name).press("Enter")
+
+
+def scenario_of(page):
+    return read_link(urlsplit(page.url).query).scenario
+
+
+def expect_in_url(page, part):
+    expect(page).to_have_url(re.compile(f"[?&]{re.escape(part)}(&|$)"))
+
+
+def expect_epsilon_to_match_the_url(page):
+    scenario = scenario_of(page)
+    epsilon = dpscope.epsilon(scenario.mechanism, delta=scenario.delta)
+    expect(page.get_by_test_id("epsilon")).to_have_text(up(epsilon))

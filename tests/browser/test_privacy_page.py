@@ -1,0 +1,104 @@
+import re
+
+import pytest
+from playwright.sync_api import expect
+
+from dpscope_dashboard.settings import PRIVACY_TAB
+from tests.browser.steps import (
+    box,
+    enter,
+    expect_epsilon_to_match_the_url,
+    expect_in_url,
+    scenario_of,
+)
+from tests.harness import WATCH_FOR_FLICKER, grab, wait_for_answers
+
+
+def open_tab(page, name):
+    tab = page.get_by_role("tab", name=name)
+    tab.click()
+    expect(tab).to_have_attribute("aria-selected", "true")
+
+
+def test_an_assumption_chosen_here_holds_on_explore(visit):
+    page = visit()
+    enter(page, "Epochs", "20")
+    expect_in_url(page, "epochs=20")
+    page.get_by_role("link", name="Privacy").click()
+    open_tab(page, "Assumptions")
+    expect(box(page, "Epochs")).to_have_value("20")
+    page.get_by_role("button", name="Replace").click()
+    enter(page, "Records a person", "3")
+    expect(page.get_by_role("alert")).to_contain_text("not covered. It stays at 1.")
+    page.get_by_role("button", name="Fixed or shuffled").click()
+    enter(page, "Records a person", "3")
+    expect_in_url(page, "group_size=3")
+    page.get_by_role("link", name="Explore").click()
+    expect(page.get_by_test_id("reconstruction")).to_have_text("Not covered")
+    expect_in_url(page, "sampling=fixed")
+    expect_epsilon_to_match_the_url(page)
+
+
+@pytest.mark.parametrize(("tab", "charts"), [("accountants", 1), ("attacks", 3)])
+def test_a_tab_follows_a_drag_without_flicker(visit, address, tab, charts):
+    page = visit(f"{address}/privacy?privacy_tab={tab}", charts=charts)
+    page.evaluate(WATCH_FOR_FLICKER)
+    move = grab(page, "Noise multiplier")
+    move(0.3)
+    expect(page.get_by_test_id("epsilon")).not_to_have_text("2.39")
+    for step in range(21):
+        move(step / 20)
+        page.wait_for_timeout(30)
+    page.mouse.up()
+    expect_in_url(page, "noise_multiplier=100")
+    assert page.evaluate("[...flickers]") == []
+
+
+def test_a_solution_applies_with_a_click(visit, address):
+    page = visit(f"{address}/privacy?privacy_tab=solve", charts=1)
+    enter(page, "Target ε", "3")
+    expect_in_url(page, "target_epsilon=3")
+    noise = page.get_by_test_id("solution").inner_text()
+    page.get_by_role("button", name="Apply to the sliders").click()
+    expect(box(page, "Noise multiplier")).to_have_value(noise)
+    expect(page.get_by_test_id("epsilon")).to_have_text("3.00")
+
+
+def test_the_map_is_coarse_first_names_its_device_and_takes_a_click(visit, address):
+    page = visit(f"{address}/privacy?epochs=17", charts=1)
+    open_tab(page, "What-if map")
+    status = page.get_by_test_id("map-status")
+    expect(status).to_contain_text("coarse")
+    expect(status).to_contain_text(re.compile("32 × 32.*torch on (the CPU|CUDA)"), timeout=90_000)
+    expect(page.locator(".contourlabels text").first).to_be_visible()
+    plot = page.locator(".nsewdrag").bounding_box()
+    page.mouse.move(plot["x"] + 0.79 * plot["width"], plot["y"] + 0.5 * plot["height"])
+    page.wait_for_timeout(300)
+    page.mouse.move(plot["x"] + 0.8 * plot["width"], plot["y"] + 0.5 * plot["height"])
+    expect(page.locator(".hovertext")).to_contain_text("ε ≤")
+    page.mouse.down()
+    page.mouse.up()
+    expect(page).not_to_have_url(re.compile("&noise_multiplier=1.1&"))
+    chosen = scenario_of(page)
+    assert chosen.sampling_rate == pytest.approx(0.1, rel=0.25)
+    assert chosen.noise_multiplier == pytest.approx(5.5, rel=0.15)
+    expect_epsilon_to_match_the_url(page)
+
+
+def test_a_preset_loads_and_its_code_copies(visit, address):
+    permissions = ["clipboard-read", "clipboard-write"]
+    page = visit(f"{address}/privacy?privacy_tab=presets", charts=0, permissions=permissions)
+    page.get_by_role("button", name="TAN ImageNet").click()
+    expect(page.get_by_test_id("steps")).to_have_text("18,000")
+    open_tab(page, "Code")
+    page.get_by_role("button", name="Copy").last.click()
+    assert "accountant.compose(step, 18000)" in page.evaluate("navigator.clipboard.readText()")
+
+
+def test_no_tab_needs_sideways_scrolling_on_a_phone(visit, address):
+    page = visit(f"{address}/privacy", charts=1, viewport={"width": 390, "height": 844})
+    main = page.get_by_test_id("stMain")
+    for name in reversed(PRIVACY_TAB.options.values()):
+        open_tab(page, name)
+        assert main.evaluate("main => main.scrollWidth <= main.clientWidth"), name
+    wait_for_answers(page, 1)
