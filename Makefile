@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 BIOME := npx --yes @biomejs/biome@2.6.11
 
-.PHONY: run test lint format bench
+.PHONY: run test lint format bench gpu
 
 run: .venv/.run
 	$(BIN)/dpscope $(ARGS)
@@ -23,7 +23,13 @@ format: .venv/.lint
 
 bench: .venv/.test
 	$(BIN)/python -m benchmarks.accountant
+	$(BIN)/python -m benchmarks.limits
+	$(BIN)/python -m benchmarks.batched
 	$(BIN)/python -m benchmarks.drag
+
+gpu: .venv/.test
+	$(BIN)/python -m pytest -rs tests/cuda
+	$(BIN)/python -m benchmarks.batched
 
 $(BIN)/python:
 	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("dpscope needs Python 3.11 or later. Name one: make PYTHON=python3.12")'

@@ -8,7 +8,13 @@ from typing import Any
 from dpscope import DPSGD, Mechanism, compose
 from dpscope.parameters import check_fields
 from dpscope.planning.assumptions import Assumptions
-from dpscope.schedule import sampling_rate_of, steps_from_batches, steps_from_rate, trimmed_steps
+from dpscope.schedule import (
+    passes,
+    sampling_rate_of,
+    steps_from_batches,
+    steps_from_rate,
+    trimmed_steps,
+)
 from dpscope_dashboard.settings import SETTINGS
 
 
@@ -119,7 +125,9 @@ class Scenario:
                 batch_size=values.pop("batch_size", self.batch_size),
             )
         if "steps" in values:
-            values["epochs"] = values.pop("steps") * values.get("sampling_rate", self.sampling_rate)
+            rate, steps = values.get("sampling_rate", self.sampling_rate), values.pop("steps")
+            fixed = values.get("sampling", self.sampling) == "fixed"
+            values["epochs"] = passes(rate, int(steps)) if fixed else steps * rate
         return dataclasses.replace(self, **values)
 
     def with_baseline(self, run: DPSGD, runs: int = 1) -> "Scenario":

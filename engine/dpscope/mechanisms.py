@@ -212,6 +212,11 @@ def compose(*mechanisms: Mechanism, repeat: int = 1) -> Mechanism:
         raise ValueError(
             f"mechanisms must share their neighbours and group_size, got {sorted(relations)}."
         )
+    if any(size > 1 for _, size in relations) and not all(isinstance(m, DPSGD) for m in leaves):
+        raise ValueError(
+            "mechanisms must all be DPSGD when one has a group_size above 1, got others. Those "
+            "describe one record: write Gaussian noise on a group as DPSGD with sampling_rate=1."
+        )
     return parts[0] if len(parts) == whole.repeat == 1 else whole
 
 

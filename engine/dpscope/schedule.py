@@ -43,20 +43,21 @@ def steps_from_rate(*, sampling_rate: float, epochs: float) -> int:
 
 
 def trimmed_steps(sampling: str, steps: int, *, sampling_rate: float, epochs: float) -> int:
-    """With fixed batches, leave out a last step that would reach into one more pass.
+    """With fixed batches, keep to the full batches that fit into the epochs.
 
-    The short batch that ends the last epoch costs nothing, because only passes count.
+    A short batch at the end of each epoch costs nothing, because only passes count.
 
     >>> trimmed_steps("fixed", 14_063, sampling_rate=256 / 60_000, epochs=60)
-    14062
+    14040
     """
-    spills = sampling == "fixed" and passes(sampling_rate, steps) > math.ceil(_snapped(epochs))
-    return steps - spills
+    if sampling != "fixed":
+        return steps
+    return min(steps, math.ceil(_snapped(epochs)) * _full_batches(sampling_rate))
 
 
 def passes(sampling_rate: float, steps: int) -> int:
-    """How often full, fixed batches can use one record: ⌈steps · q⌉."""
-    return math.ceil(_snapped(steps * sampling_rate))
+    """How often fixed batches can use one record. At worst each pass drops its short batch."""
+    return -(-steps // _full_batches(sampling_rate))
 
 
 def epochs_of(*, sampling_rate: float, steps: int) -> float:
@@ -71,6 +72,10 @@ def epochs_of(*, sampling_rate: float, steps: int) -> float:
         if epochs and steps_from_rate(sampling_rate=sampling_rate, epochs=epochs) == steps:
             break
     return epochs
+
+
+def _full_batches(sampling_rate: float) -> int:
+    return math.floor(_snapped(1 / sampling_rate))
 
 
 def _snapped(value: float) -> float:

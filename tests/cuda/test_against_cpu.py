@@ -10,6 +10,7 @@ from tests.cases import MAPS
 pytestmark = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA device")
 
 
+@pytest.mark.filterwarnings("ignore::dpscope.LooseBoundWarning")
 @pytest.mark.parametrize(("settings", "delta"), MAPS.values(), ids=MAPS)
 def test_epsilon_map(settings, delta):
     cuda, cpu = (dpscope.epsilon_map(**settings, delta=delta, device=d) for d in ("cuda", "cpu"))

@@ -153,4 +153,6 @@ def test_a_pinned_baseline_keeps_its_assumptions():
 
 def test_a_loose_epsilon_says_so():
     drawn = frame(sampling_rate=0.004, noise_multiplier=0.02, epochs=17_600)
-    assert "may be over 0.2% too high: the true ε is at least 2.1" in marked(drawn, "role")["alert"]
+    assert (
+        "may be over 0.2% too high: the true ε is at least 2.25e7" in marked(drawn, "role")["alert"]
+    )

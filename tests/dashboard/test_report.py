@@ -50,6 +50,10 @@ def test_batch_size_stands_in_for_the_sampling_rate():
     assert (run["sampling_rate"], run["steps"]) == (0.08192, 123)
 
 
+def test_fixed_batches_count_the_passes_that_their_steps_can_take():
+    assert as_json("--sampling fixed --sampling-rate 0.6 --steps 10")["run"]["epochs"] == 10
+
+
 def test_no_noise_stays_strict_json():
     found = as_json("--noise-multiplier 0")
     assert found["epsilon"] == found["generalization"]["max_information"] == "inf"

@@ -127,9 +127,10 @@ def test_fixed_batches_count_every_pass_that_is_begun(batch, epochs, passes):
     assert dpscope.epsilon(run, delta=1e-5) == pytest.approx(dpscope.epsilon(gaussian, delta=1e-5))
 
 
-def test_fixed_steps_are_full_batches():
-    four_batches_of_30_percent = DPSGD(0.3, 2, 4, sampling="fixed")
-    assert dpscope.advantage(four_batches_of_30_percent) == dpscope.advantage(DPSGD(1, 2, 2))
+@pytest.mark.parametrize(("q", "steps", "passes"), [(0.3, 4, 2), (0.6, 10, 10), (0.1, 30, 3)])
+def test_fixed_steps_allow_for_a_loader_that_drops_its_short_batch(q, steps, passes):
+    run = DPSGD(q, 2, steps, sampling="fixed")
+    assert dpscope.advantage(run) == dpscope.advantage(DPSGD(1, 2, passes))
 
 
 def test_without_noise_a_group_is_exposed_when_any_record_is():

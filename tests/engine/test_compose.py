@@ -1,5 +1,7 @@
+import itertools
 import math
 
+import numpy as np
 import pytest
 from dp_accounting import dp_event, pld
 
@@ -40,6 +42,20 @@ def test_a_gaussian_beside_the_grid_meets_the_closed_form(sigma, delta):
     assert bounds.lower <= exact <= bounds.upper <= exact * 1.002
 
 
+def test_point_masses_that_miss_the_lattice_stay_finite():
+    for first, second in itertools.combinations(np.arange(1, 40, 2.1).round(1) * 0.7, 2):
+        pure = 1 / first + 1 / second
+        epsilon = dpscope.epsilon(compose(Laplace(first), Laplace(second)), delta=1e-12)
+        assert pure - 1e-9 <= epsilon <= pure * 1.002
+    assert dpscope.epsilon(compose(Laplace(2.8), Laplace(3.5)), delta=1e-5) >= 0.6428
+
+
+def test_steps_of_very_different_sizes():
+    bounds = dpscope.epsilon_bounds(compose(DPSGD(1e-5, 200, 10**7), Laplace(0.016)), delta=1e-12)
+    assert 62 < bounds.lower <= bounds.upper < 63
+    assert bounds.upper >= 1 / 0.016
+
+
 def test_grouping_and_order_do_not_matter():
     once = dpscope.epsilon(compose(EARLY, LATE, Gaussian(4), repeat=6), delta=1e-5)
     nested = compose(compose(Gaussian(4), LATE, repeat=3), EARLY, EARLY, EARLY, repeat=2)
@@ -67,6 +83,7 @@ def test_a_noiseless_part_exposes_some_records_and_leaves_the_rest():
         ([], 1, "one or more"),
         ([LATE], 10**6, "steps must.*every run"),
         ([EARLY, DPSGD(0.1, 1, 1, group_size=2)], 1, "share their neighbours and group_size"),
+        ([Gaussian(1), DPSGD(0.1, 1, 1, group_size=2)], 1, "describe one record"),
         ([Laplace(scale) for scale in range(1, 300)], 1, "at most 256"),
     ],
 )

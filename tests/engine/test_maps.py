@@ -17,6 +17,7 @@ def singly(measure, *, sampling_rates, noise_multipliers, epochs, **assumed):
     return [[measure(trained(q, s, epochs)) for s in noise_multipliers] for q in sampling_rates]
 
 
+@pytest.mark.filterwarnings("ignore::dpscope.LooseBoundWarning")
 @pytest.mark.parametrize(("settings", "delta"), MAPS.values(), ids=MAPS)
 def test_maps_agree_with_single_queries(settings, delta):
     epsilons = singly(lambda run: upper_epsilon(run, delta=delta), **settings)
@@ -65,10 +66,18 @@ class StrictTensors(torch.overrides.TorchFunctionMode):
         return result
 
 
+@pytest.mark.filterwarnings("ignore::dpscope.LooseBoundWarning")
 @pytest.mark.parametrize(("settings", "delta"), MAPS.values(), ids=MAPS)
 def test_every_tensor_is_double_and_on_the_chosen_device(settings, delta):
     with torch.device("meta"), StrictTensors():
         assert dpscope.epsilon_map(**settings, delta=delta, device="cpu").min() >= 0
+
+
+def test_loose_cells_are_counted_in_a_warning():
+    with pytest.warns(dpscope.LooseBoundWarning, match="but 1 may be"):
+        dpscope.epsilon_map(
+            sampling_rates=0.004, noise_multipliers=[0.02, 2], epochs=17_600, delta=1e-3
+        )
 
 
 def test_refusals():

@@ -11,13 +11,13 @@ import numpy as np
 from dpscope.accounting import fitted_grid
 from dpscope.accounting.fitted_grid import CURVE_TAIL, Uses
 from dpscope.accounting.grid_loss import GridLoss
-from dpscope.accounting.loss import PrivacyLoss, is_doubtful
+from dpscope.accounting.loss import PrivacyLoss, is_doubtful, is_loose
 from dpscope.accounting.sampled_pairs import MixturePair
 from dpscope.arrays import Column, Floats
 from dpscope.batching.backend import Backend, backend_of
 
-NUMBERS_PER_ROW = 2048
-"""About how many knots a run has, for each record of a group. It sets the size of a batch."""
+ROOM = 2
+"""A run's knots are joined and mirrored, so they take this many times their own number."""
 NOISE_PER_STEP = 1e-12
 """A smaller result is largely allowances for rounding, which differ from one device to another."""
 
@@ -30,12 +30,19 @@ class Measure(NamedTuple):
     """NaN marks a run that needs a second try, which only the single form has."""
 
 
-def epsilon_at(delta: float) -> Measure:
+def epsilon_at(delta: float, on_loose: Callable[[], None] | None = None) -> Measure:
+    """`on_loose` is called for each ε that may be more than 0.2% too high."""
+
+    def single(loss: PrivacyLoss) -> float:
+        if on_loose and is_loose(loss, delta):
+            on_loose()
+        return loss.epsilon(delta).value
+
     def batched(parts: list[Uses]) -> Column:
         epsilon, excess, _ = fitted_grid.upper_epsilon(parts, delta)
         return backend_of(epsilon).where(is_doubtful(epsilon, excess), math.nan, epsilon)
 
-    return Measure(lambda loss: loss.epsilon(delta).value, batched)
+    return Measure(single, batched)
 
 
 # The advantage is a total variation distance, which is the same in both directions.
@@ -59,10 +66,10 @@ def measure_all(
             case _:  # Closed forms, which no device would speed up.
                 yield [place], np.array([measure.single(loss)])
     for rows in kinds.values():
-        rows.sort(key=lambda row: row[1].sigma)  # Like noise means a like number of knots.
-        size = max(xp.capacity // (NUMBERS_PER_ROW * rows[0][1].group_size), 1)
-        for start in range(0, len(rows), size):
-            places, pairs, counts = zip(*rows[start : start + size], strict=True)
+        rows.sort(key=lambda row: row[1].sigma)  # The first of a batch then has the most knots.
+        while rows:
+            size = max(xp.capacity // (ROOM * rows[0][1].work()), 1)
+            (places, pairs, counts), rows = zip(*rows[:size], strict=True), rows[size:]
             q, sigma, steps = (
                 xp.array(values)[:, None]
                 for values in ([pair.q for pair in pairs], [pair.sigma for pair in pairs], counts)

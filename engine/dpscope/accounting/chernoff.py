@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from dpscope.accounting.lattice import Lattice
-from dpscope.arrays import Array, Column
+from dpscope.arrays import TINY, Array, Column
 from dpscope.batching.backend import backend_of
 
 ORDER_RATIO = 1.4
@@ -85,8 +85,9 @@ class Sum:
         """The Rényi bound on ε: valid, and seldom tight."""
         xp = backend_of(self.orders)
         exponents = self.upward + log_hockey_stick_factor(self.orders)
-        bound = xp.min((exponents - xp.log(delta - self.infinite_mass)) / self.orders)
-        return xp.minimum(bound, self.largest_loss)
+        left = delta - self.infinite_mass
+        bound = xp.min((exponents - xp.log(xp.maximum(left, TINY))) / self.orders)
+        return xp.where(left > 0, xp.minimum(bound, self.largest_loss), math.inf)
 
     def top(self, tail: float) -> Column:
         """A loss that the sum exceeds with chance at most `tail`."""

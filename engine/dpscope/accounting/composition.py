@@ -110,8 +110,11 @@ def compose(
         if plan.layout.length.max() <= MAX_LENGTH:
             return read(_convolved(plan))
         total = plan.total.coarsened()
-        # A tilt that is steep between neighbouring points would keep the FFT long for ever.
-        return by_layout(total, xp.minimum(plan.tilted.tilt, 1 / total.spacing), plan.floor)
+        # A tilt that is steep between neighbouring points, or past the orders that bound the
+        # period, would keep the FFT long for ever.
+        orders = total.orders * (total.orders < total.orders[..., -1:])
+        steepest = xp.minimum(xp.max(orders), 1 / total.spacing)
+        return by_layout(total, xp.minimum(plan.tilted.tilt, steepest), plan.floor)
 
     return grouped(total.count == 1, by_count, total, tilt, floor)
 

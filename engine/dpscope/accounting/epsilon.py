@@ -3,7 +3,7 @@
 import warnings
 from dataclasses import dataclass
 
-from dpscope.accounting.loss import is_doubtful, is_tight
+from dpscope.accounting.loss import is_loose, is_tight
 from dpscope.mechanisms import Mechanism, loss_of
 from dpscope.parameters import DELTA
 
@@ -62,8 +62,6 @@ def upper_epsilon(mechanism: Mechanism, *, delta: float) -> float:
 
 
 def loose_bounds(mechanism: Mechanism, *, delta: float) -> EpsilonBounds | None:
-    """The bounds, if they are not tight. Ordinary runs are cleared without a lower bound."""
-    if not is_doubtful(*loss_of(mechanism).epsilon(DELTA.check(delta))):
-        return None
-    bounds = epsilon_bounds(mechanism, delta=delta)
-    return None if bounds.tight else bounds
+    """The bounds, if the upper one may be more than 0.2% too high."""
+    loose = is_loose(loss_of(mechanism), DELTA.check(delta))
+    return epsilon_bounds(mechanism, delta=delta) if loose else None

@@ -93,6 +93,8 @@ def upper_epsilon(parts: Sequence[Uses], delta: float, fineness: float = 1) -> F
     found = Found(zero, zero, zero)
     for total in directions(parts, delta * TAIL_SHARE, fineness):
         new = epsilon_above(found.epsilon, total, delta)
+        if xp.isnan(new.epsilon).any():  # A comparison would pass over it, and leave ε = 0.
+            raise ArithmeticError("The accountant failed on these settings, and has no bound.")
         higher = new.epsilon > found.epsilon
         found = Found(*(xp.where(higher, *both) for both in zip(new, found, strict=True)))
     return found._replace(epsilon=with_margin(found.epsilon))
@@ -111,9 +113,9 @@ def epsilon_above(floor: Column, total: Sum, delta: float) -> Found:
     # That depends on ε and on the rounding: guess both, and try again if the guess was far off.
     def improve(total: Sum, floor: Column, best: Found, guess: Column, rounding: Column) -> Found:
         shrinkage = ROUNDING_SHARE * delta / xp.maximum(rounding, TINY)
-        wanted = (best.epsilon > floor) & (
-            total.least_tilt(guess, 10 * shrinkage, tail) > best.tilt
-        )
+        wanted = best.epsilon > floor
+        if (wanted & (best.tilt >= 0)).any():
+            wanted = wanted & (total.least_tilt(guess, 10 * shrinkage, tail) > best.tilt)
         return grouped(wanted, attempt, wanted, total, floor, best, guess, shrinkage)
 
     def attempt(

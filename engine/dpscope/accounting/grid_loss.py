@@ -15,6 +15,8 @@ from dpscope.cache import CACHE
 
 REFINEMENT = 4
 """How many times finer the lattice of a second try is."""
+MOST_RETRIED = 8
+"""Second tries are for at most this many parts and group members, which keeps them within 2 s."""
 
 
 @dataclass(frozen=True)
@@ -30,7 +32,7 @@ class GridLoss:
         for fineness in (1, REFINEMENT):
             found = fitted_grid.upper_epsilon(self._columns(), delta, fineness)
             tries.append(UpperEpsilon(found.epsilon.item(), found.excess.item()))
-            if not is_doubtful(*min(tries)):
+            if not (self._affords_retries and is_doubtful(*min(tries))):
                 return min(tries)
         return min(*tries, UpperEpsilon(self._with_jumps_apart(delta), math.inf))
 
@@ -38,6 +40,8 @@ class GridLoss:
     def lower_epsilon(self, delta: float) -> float:
         parts, upper = self._columns(), self.epsilon(delta).value
         lower = lower_bound.lower_epsilon(parts, delta, 1)
+        if not self._affords_retries:
+            return lower
         if not is_tight(lower, upper):
             lower = max(lower, lower_bound.with_jumps_apart(parts, delta))
         if not is_tight(lower, upper):
@@ -60,6 +64,10 @@ class GridLoss:
     def log_moments(self) -> Floats:
         moments: Floats = np.sum([steps * pair.log_moments() for pair, steps in self.parts], axis=0)
         return moments
+
+    @property
+    def _affords_retries(self) -> bool:
+        return sum(getattr(pair, "group_size", 1) for pair, _ in self.parts) <= MOST_RETRIED
 
     def _with_jumps_apart(self, delta: float) -> float:
         remove, *others = fitted_grid.directions(self._columns(), delta * TAIL_SHARE)

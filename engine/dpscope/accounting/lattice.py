@@ -84,7 +84,10 @@ def discretise(pair: Pair, knots: Array, spacing: Column) -> list[Lattice]:
 def lattice_points(knots: Array, spacing: Column) -> Array:
     """The indices nearest to the knots, with 0 and one beyond each end."""
     xp, positions = backend_of(knots), knots / spacing
-    ends = xp.floor(positions[..., :1]), 0 * positions[..., :1], xp.ceil(positions[..., -1:])
+    # The last knot may hold a point mass, which rounding must not leave above the last point.
+    top = xp.ceil(positions[..., -1:])
+    top = top + (top * spacing < knots[..., -1:])
+    ends = xp.floor(positions[..., :1]), 0 * top, top
     return distinct(xp.join(xp.round(positions), *ends))
 
 

@@ -54,3 +54,9 @@ class PrivacyLoss(Protocol):
 
     def log_moments(self) -> Floats:
         """ln E exp(c·L) for each c in `MOMENT_ORDERS`, with no tail left out."""
+
+
+def is_loose(loss: PrivacyLoss, delta: float) -> bool:
+    """Whether ε may be more than 0.2% too high. Ordinary runs are cleared with no lower bound."""
+    upper = loss.epsilon(delta)
+    return bool(is_doubtful(*upper)) and not is_tight(loss.lower_epsilon(delta), upper.value)

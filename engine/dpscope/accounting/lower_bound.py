@@ -97,9 +97,8 @@ def with_jumps_apart(parts: Sequence[Uses], delta: float) -> float:
 def _attack(steps: _Steps, spacing: Column, delta: float) -> _Attack:
     """Tilt for a guess at the best threshold, and try again if that turns out too little."""
     attacks: list[_Attack] = []
-    aim, tilt = None, np.array([-math.inf])
+    aim, tilt, scored = None, np.array([-math.inf]), steps(spacing)
     while len(attacks) < ATTEMPTS:
-        scored = steps(spacing)
         total = Sum.of(Term(scores.p, count) for scores, count in scored)
         q = [Term(scores.q, count) for scores, count in scored]
         if total.count == 1:
@@ -108,6 +107,7 @@ def _attack(steps: _Steps, spacing: Column, delta: float) -> _Attack:
         plan = _plan(total, q, delta, aim)
         if plan.layout.length > MAX_LENGTH:
             spacing = spacing * 2 ** np.ceil(np.log2(plan.layout.length / MAX_LENGTH))
+            scored = steps(spacing)
             continue
         if plan.tilted.tilt <= tilt:
             break

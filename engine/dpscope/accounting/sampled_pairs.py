@@ -51,6 +51,14 @@ class MixturePair(Pair):
         spread = xp.sum(masses * (losses - xp.sum(masses * losses)) ** 2)
         return Size(xp.sum(masses * loss_excess(losses)), xp.sqrt(spread))
 
+    def work(self) -> int:
+        """About how many numbers the knots of a single run take, for sizing a batch."""
+        knots = min(2 * (self.group_size + 12 * self.sigma) / self._step(), 2 * MAX_KNOTS)
+        return max(int(knots), len(_NODES) * (self.group_size + 1))
+
+    def _step(self) -> Column:
+        return 0.03 * backend_of(self.sigma).clip(self.sigma, 0.4, 1) * self.sigma
+
     def _outputs(self, start: Column, tail: Column) -> Array:
         """Even steps from `start` until at most `tail` of P is left.
 
@@ -63,8 +71,7 @@ class MixturePair(Pair):
             chance = xp.exp(xp.minimum(log_share - log_weight, math.log(0.5)))
             reach = j - self.sigma * xp.special.ndtri(chance)
             end = xp.where(log_weight > log_share, xp.maximum(end, reach), end)
-        step = 0.03 * xp.clip(self.sigma, 0.4, 1) * self.sigma
-        step = xp.maximum((end - start) / MAX_KNOTS, step)
+        step = xp.maximum((end - start) / MAX_KNOTS, self._step())
         last = xp.ceil((end - start) / step)
         return start + step * xp.minimum(xp.arange(int(last.max()) + 1), last)
 

@@ -2,12 +2,14 @@
 
 import itertools
 import math
+import warnings
 from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from dpscope.accounting.batched import ADVANTAGE, Measure, epsilon_at, measure_all
+from dpscope.accounting.epsilon import LooseBoundWarning
 from dpscope.arrays import Floats
 from dpscope.batching.backend import torch_backend
 from dpscope.mechanisms import loss_of
@@ -42,8 +44,13 @@ def epsilon_map(
            [9.97..., 3.36..., 1.42...]])
     """
     assumptions = Assumptions(sampling, neighbours, group_size, runs)
-    measure = epsilon_at(DELTA.check(delta))
-    return _map(measure, sampling_rates, noise_multipliers, epochs, assumptions, device)
+    loose: list[None] = []
+    measure = epsilon_at(DELTA.check(delta), on_loose=lambda: loose.append(None))
+    values = _map(measure, sampling_rates, noise_multipliers, epochs, assumptions, device)
+    if loose:
+        message = f"Every cell is a valid bound, but {len(loose):,} may be over 0.2% too high."
+        warnings.warn(message, LooseBoundWarning, stacklevel=2)
+    return values
 
 
 def advantage_map(
