@@ -6,6 +6,7 @@ import time
 from urllib.parse import urlsplit
 
 import dpscope
+from dpscope.cache import CACHE
 from dpscope_dashboard.link import read_link
 from dpscope_dashboard.live import slider
 from dpscope_dashboard.live.controls import SLIDERS
@@ -17,6 +18,17 @@ from tests import harness
 TARGET = 6
 SECONDS = 4
 POINTER_HERTZ = 60
+RATE, NOISE, EPOCHS = SLIDERS
+DRAGS = [
+    ("Explore", "explore", "", 2, RATE),
+    ("Explore", "explore", "", 2, NOISE),
+    ("Explore", "explore", "", 2, EPOCHS),
+    ("Privacy: accountants", "privacy", "privacy_tab=accountants", 1, NOISE),
+    ("Privacy: assumptions", "privacy", "privacy_tab=assumptions", 0, NOISE),
+    ("Privacy: attack risk", "privacy", "privacy_tab=attacks", 3, NOISE),
+    ("Privacy: solve", "privacy", "privacy_tab=solve", 1, EPOCHS),
+]
+"""A label, the view, a link, its number of charts, and the slider to drag."""
 
 # An update counts once an animation frame shows it, however many arrived since the last.
 COUNT_PAINTS = """() => {
@@ -24,7 +36,7 @@ COUNT_PAINTS = """() => {
   const readers = [
     () => join(document, ".dp-headline, .dp-detail", (part) => part.textContent),
     ...[...document.querySelectorAll(".dp-chart")].map((chart) => () =>
-      join(chart, ".scatterlayer .js-line", (line) => line.getAttribute("d"))),
+      join(chart, ".trace", (trace) => trace.innerHTML)),
   ];
   const last = readers.map((read) => read());
   window.paints = readers.map(() => 0);
@@ -53,7 +65,7 @@ def drag(page, parameter):
         time.sleep(max(0, start + elapsed + 1 / POINTER_HERTZ - time.perf_counter()))
     figures, *charts = page.evaluate("paints")
     elapsed = time.perf_counter() - start
-    rates = {"figures": figures / elapsed, "charts": min(charts) / elapsed}
+    rates = {"figures": figures / elapsed, "charts": min(charts or [figures]) / elapsed}
     move(1)
     page.mouse.up()
     page.wait_for_timeout(1000)
@@ -65,33 +77,35 @@ def drag(page, parameter):
     return rates, page.evaluate("[...flickers]"), painted
 
 
-def frame_times(parameter):
-    """Milliseconds to compute and lay out all five answers, at each new position."""
+def frame_times(view, link, parameter):
+    """Milliseconds to compute and lay out the view, at each new position."""
+    draw(VIEWS[view], link)  # Loads what the view imports.
+    CACHE.clear()
     times = []
-    for position in range(slider.last_position(parameter) + 1):
+    for position in range(0, slider.last_position(parameter) + 1, 3):
         start = time.perf_counter()
-        draw(VIEWS["explore"], "", Change("slider", parameter.name, str(position)))
+        draw(VIEWS[view], link, Change("slider", parameter.name, str(position)))
         times.append(1000 * (time.perf_counter() - start))
     return times
 
 
 def main():
     print(
-        "| Slider | Figures a second | Slower chart, a second | Flicker | Last value "
+        "| Page | Slider | Figures a second | Slowest chart, a second | Flicker | Last value "
         "| Frame, median | Frame, worst |"
     )
-    print("|---|---:|---:|---|---|---:|---:|")
+    print("|---|---|---:|---:|---|---|---:|---:|")
     met = True
     with harness.dashboard() as address, harness.chromium() as browser:
-        for parameter in SLIDERS:
+        for label, view, link, charts, parameter in DRAGS:
             page = browser.new_page(viewport=harness.SCREEN)
-            page.goto(address)
-            harness.wait_for_answers(page)
+            page.goto(f"{address}/{view.removeprefix('explore')}?{link}")
+            harness.wait_for_answers(page, charts)
             rates, flickers, painted = drag(page, parameter)
             page.close()
-            times = frame_times(parameter)
+            times = frame_times(view, link, parameter)
             print(
-                f"| {parameter.label} | {rates['figures']:.0f} | {rates['charts']:.0f} "
+                f"| {label} | {parameter.label} | {rates['figures']:.0f} | {rates['charts']:.0f} "
                 f"| {', '.join(flickers) or 'none'} | {'painted' if painted else 'LOST'} "
                 f"| {statistics.median(times):.0f} ms | {max(times):.0f} ms |"
             )
