@@ -11,6 +11,7 @@ import dpscope
 from dpscope.batching.backend import torch_backend
 from dpscope.cache import CACHE
 from dpscope.planning.assumptions import Assumptions
+from tests.cases import sweep
 
 REPEATS = 3
 
@@ -27,6 +28,7 @@ FEATURES = {
         lambda device: dpscope.epsilon_map(**grid(100), delta=1e-5, device=device),
         None,
     ),
+    "Same-ε sweep, 12×12": (lambda device: sweep(device, size=12), 15),
 }
 """What to run, and the most seconds that it may take on the CPU."""
 

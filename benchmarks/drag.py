@@ -27,6 +27,8 @@ DRAGS = [
     ("Privacy: assumptions", "privacy", "privacy_tab=assumptions", 0, NOISE),
     ("Privacy: attack risk", "privacy", "privacy_tab=attacks", 3, NOISE),
     ("Privacy: solve", "privacy", "privacy_tab=solve", 1, EPOCHS),
+    ("Compare: curves", "compare", "", 3, NOISE),
+    ("Compare: composition", "compare", "compare_tab=composition", 1, NOISE),
 ]
 """A label, the view, a link, its number of charts, and the slider to drag."""
 

@@ -8,6 +8,9 @@ import numpy as np
 from dp_accounting import dp_event
 
 from dpscope import DPSGD
+from dpscope.batching.backend import torch_backend
+from dpscope.comparison.same_epsilon import same_epsilon
+from dpscope.planning.assumptions import Assumptions
 
 SAMPLES = Path(__file__).parent / "samples"
 
@@ -60,3 +63,17 @@ MAPS = {
     "fixed": (grid([0.003, 0.2], [0.5, 4], 10, sampling="fixed"), 1e-5),
 }
 """Settings for maps, each with a δ. Between them they take every branch of the accountant."""
+
+
+def sweep(device, *, size=3, **changes):
+    """Every stage of a sweep over runs with ε = 8."""
+    question = {
+        "sampling_rates": np.geomspace(0.01, 0.9, size).tolist(),
+        "steps": np.linspace(500, 1500, size).astype(int).tolist(),
+        "epsilon": 8,
+        "delta": 1e-5,
+        "baseline": DPSGD(0.01, 0.541515, 500),
+        "blind_guess": 0.01,
+        "assumptions": Assumptions(),
+    }
+    return list(same_epsilon(**question | changes, xp=torch_backend(device)))

@@ -1,5 +1,7 @@
 """A view's frames, as the browser gets them."""
 
+import time
+
 from dpscope_dashboard.link import read_link, write_link
 from dpscope_dashboard.live.frame import Change, draw
 from dpscope_dashboard.scenario import Scenario
@@ -8,6 +10,15 @@ from dpscope_dashboard.views import VIEWS
 
 def frame(view, change=None, **settings):
     return draw(VIEWS[view], write_link(Scenario(**settings)), change and Change(*change))
+
+
+def finished(view, **settings):
+    """The frame once no background work is left."""
+    for _ in range(900):
+        if not marked(drawn := frame(view, **settings), "aria-busy"):
+            return drawn
+        time.sleep(0.1)
+    raise TimeoutError
 
 
 def after(view, *change, **settings):

@@ -73,7 +73,7 @@ def wait_for_answers(page, charts=2):
 
 def grab(page, name):
     """Press the pointer on a slider's thumb. Returns a function that moves it along the track."""
-    slider = page.get_by_role("slider", name=name)
+    slider = page.get_by_role("slider", name=name, exact=True)
     box, thumb = slider.bounding_box(), 16
 
     def move(share):

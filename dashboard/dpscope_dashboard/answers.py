@@ -11,7 +11,7 @@ from dpscope import EpsilonBounds, ReconstructionFloor, SourceProfile
 from dpscope.accounting.epsilon import loose_bounds, upper_epsilon
 from dpscope.accounting.measures import implied_tradeoff
 from dpscope.arrays import Floats
-from dpscope.comparison.divergence import largest_gap
+from dpscope.comparison.divergence import Gap, largest_gap
 from dpscope.generalization.risk import average_risk_bound, beta_for
 from dpscope_dashboard.scenario import Scenario
 from dpscope_dashboard.settings import PROFILE
@@ -27,13 +27,6 @@ class RecordAnswers(NamedTuple):
     max_information: float
     risk: float
     average_risk: float
-
-
-class Gap(NamedTuple):
-    """A Δ-divergence, and the attacker's prior at which it is reached."""
-
-    prior: float
-    size: float
 
 
 @dataclass(frozen=True)
@@ -74,17 +67,17 @@ class Answers:
 
     @property
     def baseline_epsilon(self) -> float:
-        return upper_epsilon(self.scenario.baseline, delta=self.scenario.delta)
+        return upper_epsilon(self.scenario.baseline_mechanism, delta=self.scenario.delta)
 
     @cached_property
     def run_gap(self) -> Gap:
         """Δ(baseline‖run): what choosing the run over the baseline can cost."""
-        return Gap(*largest_gap(self.scenario.baseline, self.scenario.mechanism))
+        return largest_gap(self.scenario.baseline_mechanism, self.scenario.mechanism)
 
     @cached_property
     def baseline_gap(self) -> Gap:
         """Δ(run‖baseline): what choosing the baseline over the run can cost."""
-        return Gap(*largest_gap(self.scenario.mechanism, self.scenario.baseline))
+        return largest_gap(self.scenario.mechanism, self.scenario.baseline_mechanism)
 
     def tpr(self, fpr: Floats) -> Floats:
         """The most members that any attack catches."""

@@ -3,7 +3,7 @@
 import streamlit as st
 
 from dpscope_assets import ASSETS
-from dpscope_dashboard.pages import explore, privacy
+from dpscope_dashboard.pages import compare, explore, privacy
 
 
 def show() -> None:
@@ -12,5 +12,6 @@ def show() -> None:
     pages = [
         st.Page(explore.show, title="Explore", default=True),
         st.Page(privacy.show, title="Privacy", url_path="privacy"),
+        st.Page(compare.show, title="Compare", url_path="compare"),
     ]
     st.navigation(pages, position="top").run()

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from dpscope import DPSGD
+from dpscope_dashboard.recipes import Recipe
 from dpscope_dashboard.scenario import Scenario
 from dpscope_dashboard.settings import VIEWING
 
@@ -13,8 +13,9 @@ class Example(NamedTuple):
     scenario: Scenario
 
     def load(self, current: Scenario) -> Scenario:
-        """The example, with the viewer's own tabs, targets and axes."""
-        return self.scenario.changed(**{rule.name: getattr(current, rule.name) for rule in VIEWING})
+        """The example, with the viewer's own tabs, targets and comparisons."""
+        kept = ["candidate", "shortlist", *(rule.name for rule in VIEWING)]
+        return self.scenario.changed(**{name: getattr(current, name) for name in kept})
 
 
 _OPENING = Scenario()
@@ -47,8 +48,11 @@ EXAMPLES = {
         "Same ε, different risk",
         "This run and its baseline both have ε ≈ 8. The Δ-divergence shows how much more this "
         "one exposes.",
-        _OPENING.changed(sampling_rate=0.3, noise_multiplier=5.7592, epochs=300).with_baseline(
-            DPSGD(sampling_rate=0.01, noise_multiplier=0.541515, steps=500)
+        _OPENING.changed(
+            sampling_rate=0.3,
+            noise_multiplier=5.7592,
+            epochs=300,
+            baseline=Recipe.of("dpsgd", 0.01, 0.541515, 5),
         ),
     ),
 }

@@ -6,6 +6,8 @@ import reprlib
 from typing import Any, NamedTuple
 from urllib.parse import parse_qs, urlencode
 
+from dpscope.parameters import NOISE_MULTIPLIER, SAMPLING_RATE, STEPS, Rule
+from dpscope_dashboard.recipes import Part, Recipe, spelt
 from dpscope_dashboard.scenario import Scenario
 from dpscope_dashboard.settings import SETTINGS
 
@@ -19,7 +21,13 @@ _KEYS = {
     VERSION: tuple(SETTINGS),
 }
 """The settings that each version writes. A later setting's default is what earlier ones meant."""
-MAX_LENGTH = 2000
+_OLD_BASELINE = {f"baseline_{rule.name}": rule for rule in (SAMPLING_RATE, NOISE_MULTIPLIER, STEPS)}
+"""Version 1 had these in place of `baseline`."""
+_RULES: dict[str, Rule] = {
+    **SETTINGS,
+    **{name: dataclasses.replace(rule, name=name) for name, rule in _OLD_BASELINE.items()},
+}
+MAX_LENGTH = 4000
 IGNORED_PREFIXES = ("utm_", "fbclid", "gclid", "msclkid", "embed")
 """Keys that mail and chat programs add to a link, and Streamlit's own."""
 
@@ -32,8 +40,8 @@ class Opened(NamedTuple):
 
 def write_link(scenario: Scenario) -> str:
     """Write every setting exactly, so that the link never depends on a default."""
-    values = {name: _exact(getattr(scenario, name)) for name in SETTINGS}
-    return urlencode({"v": VERSION, **values})
+    values = {name: spelt(getattr(scenario, name)) for name in SETTINGS}
+    return urlencode({"v": VERSION, **values}, safe=":,")
 
 
 def read_link(query: str) -> Opened:
@@ -51,18 +59,19 @@ def read_link(query: str) -> Opened:
     for name, texts in entries.items():
         if name.startswith(IGNORED_PREFIXES):
             continue
-        if name not in SETTINGS:
+        if name not in _RULES:
             problems.append(f"{reprlib.repr(name)} is not a setting of dpscope.")
         elif len(set(texts)) > 1:
             problems.append(f"{name} has more than one value: {reprlib.repr(texts)}.")
         else:
             try:
-                values[name] = SETTINGS[name].parse(texts[0])
+                values[name] = _RULES[name].parse(texts[0])
             except ValueError as error:
                 problems.append(str(error))
     # A link written by hand may name only a few settings. One with a version has them all.
     if versions and (missing := [name for name in _KEYS[max(versions)] if name not in entries]):
         problems.append(f"The link seems cut short: it lacks {', '.join(missing)}.")
+    _migrate_baseline(values, problems)
     return _consistent(values, problems)
 
 
@@ -79,5 +88,13 @@ def _consistent(values: dict[str, Any], problems: list[str]) -> Opened:
     return Opened(scenario, problems)
 
 
-def _exact(value: object) -> str:
-    return str(value).removesuffix(".0")
+def _migrate_baseline(values: dict[str, Any], problems: list[str]) -> None:
+    if not values.keys() & _OLD_BASELINE:
+        return
+    opening = Scenario().baseline_mechanism
+    if "baseline" in values:
+        problems.append(f"baseline must not be given with {', '.join(_OLD_BASELINE)}.")
+    rate, noise, steps = (
+        values.pop(name, getattr(opening, rule.name)) for name, rule in _OLD_BASELINE.items()
+    )
+    values.setdefault("baseline", Recipe((Part.for_steps(rate, noise, int(steps)),)))

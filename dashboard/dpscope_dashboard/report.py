@@ -40,7 +40,11 @@ def as_text(answers: Answers) -> str:
 
 
 def as_json(answers: Answers) -> str:
-    scenario, run, baseline = answers.scenario, answers.scenario.run, answers.scenario.baseline_run
+    scenario, run, baseline = (
+        answers.scenario,
+        answers.scenario.run,
+        answers.scenario.baseline_mechanism,
+    )
 
     def of_record(name: str) -> float | str:
         if answers.record is None:
@@ -81,8 +85,8 @@ def as_json(answers: Answers) -> str:
         },
         "delta_divergence": {
             "baseline": {
-                **_run(baseline),
-                "assumptions": _assumptions(baseline, scenario.baseline_runs),
+                **(_run(baseline) if isinstance(baseline, dpscope.DPSGD) else {}),
+                "description": scenario.baseline.describe(),
                 "epsilon": _number(answers.baseline_epsilon),
             },
             "run_over_baseline": answers.run_gap.size,

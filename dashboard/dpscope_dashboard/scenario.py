@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from dpscope import DPSGD, Mechanism, compose
+from dpscope import DPSGD, Mechanism
 from dpscope.parameters import check_fields
 from dpscope.planning.assumptions import Assumptions
 from dpscope.schedule import (
@@ -15,7 +15,12 @@ from dpscope.schedule import (
     steps_from_rate,
     trimmed_steps,
 )
+from dpscope_dashboard.recipes import Part, Recipe
 from dpscope_dashboard.settings import SETTINGS
+
+_OPENING_BASELINE = Recipe.of("dpsgd", 256 / 60_000, 0.6265, 1)
+"""One epoch, with the noise that gives the opening run's ε."""
+_THIS_RUN = Recipe.of("run")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -38,14 +43,9 @@ class Scenario:
     blind_guess: float = 0.001
     profile: str = "fashion-mnist"
 
-    # One epoch, with the noise that gives the opening run's ε.
-    baseline_sampling_rate: float = 256 / 60_000
-    baseline_noise_multiplier: float = 0.6265
-    baseline_steps: int = 235
-    baseline_sampling: str = "poisson"
-    baseline_neighbours: str = "add_remove"
-    baseline_group_size: int = 1
-    baseline_runs: int = 1
+    baseline: Recipe = _OPENING_BASELINE
+    candidate: Recipe = _THIS_RUN
+    shortlist: tuple[Recipe, ...] = ()
 
     axes: str = "linear"
     privacy_tab: str = "accountants"
@@ -57,11 +57,18 @@ class Scenario:
     target_relative_error: float = 0.9
     map_measure: str = "epsilon"
     map_plane: str = "rate_noise"
+    compare_tab: str = "curves"
+    common_epsilon: float = 2.39
+    hyper_prior: str = "jeffreys"
+    sweep_rates_from: float = 0.001
+    sweep_rates_to: float = 0.5
+    sweep_steps_from: int = 200
+    sweep_steps_to: int = 20_000
 
     def __post_init__(self) -> None:
         check_fields(self, *SETTINGS.values())
         # Valid settings can still add up to too many steps, or to a case that is not covered.
-        _ = self.mechanism, self.baseline
+        _ = self.mechanism, self.baseline_mechanism
 
     @property
     def batch_size(self) -> float:
@@ -97,19 +104,25 @@ class Scenario:
         return self.assumptions.mechanism(self.sampling_rate, self.noise_multiplier, self.steps)
 
     @property
-    def baseline_run(self) -> DPSGD:
-        return DPSGD(
-            self.baseline_sampling_rate,
-            self.baseline_noise_multiplier,
-            self.baseline_steps,
-            sampling=self.baseline_sampling,
-            neighbours=self.baseline_neighbours,
-            group_size=self.baseline_group_size,
-        )
+    def as_part(self) -> Part:
+        """The run as it stands, to keep when the sliders move on."""
+        return Part("dpsgd", (self.sampling_rate, self.noise_multiplier, self.epochs))
 
     @cached_property
-    def baseline(self) -> Mechanism:
-        return compose(self.baseline_run, repeat=self.baseline_runs)
+    def baseline_mechanism(self) -> Mechanism:
+        try:
+            return self.built(self.baseline)
+        except ValueError as error:
+            raise ValueError(f"The baseline cannot follow: {error}") from None
+
+    def resolved(self, recipe: Recipe) -> Recipe:
+        """With the sliders' values in place of "this run"."""
+        parts = tuple(self.as_part if part.kind == "run" else part for part in recipe.parts)
+        return dataclasses.replace(recipe, parts=parts)
+
+    def built(self, recipe: Recipe) -> Mechanism:
+        """Every DP-SGD part follows the scenario's assumptions."""
+        return self.resolved(recipe).mechanism(self.assumptions)
 
     def changed(self, **values: Any) -> "Scenario":
         """Set some fields, or `batch_size` or `steps`, and keep the others in step.
@@ -129,8 +142,3 @@ class Scenario:
             fixed = values.get("sampling", self.sampling) == "fixed"
             values["epochs"] = passes(rate, int(steps)) if fixed else steps * rate
         return dataclasses.replace(self, **values)
-
-    def with_baseline(self, run: DPSGD, runs: int = 1) -> "Scenario":
-        """The baseline keeps its own assumptions, whatever the run's become."""
-        fields = {f"baseline_{name}": value for name, value in dataclasses.asdict(run).items()}
-        return self.changed(**fields, baseline_runs=runs)

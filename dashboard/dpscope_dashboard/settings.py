@@ -1,19 +1,12 @@
 """The rule for each field of a `Scenario`: the engine's parameters, and the pages' own choices."""
 
 import dataclasses
-from typing import TypeVar
 
 from dpscope import parameters
-from dpscope.parameters import Choice, Parameter
+from dpscope.parameters import Choice, Parameter, Rule
 from dpscope.planning.targets import TARGETS
 from dpscope.reconstruction.profile import BUNDLED_PROFILES
-
-Rule = TypeVar("Rule", Parameter, Choice)
-
-
-def _prefixed(prefix: str, rule: Rule) -> Rule:
-    return dataclasses.replace(rule, name=f"{prefix}_{rule.name}")
-
+from dpscope_dashboard.recipes import RecipeRule, ShortlistRule
 
 FPR = dataclasses.replace(parameters.FPR, low=1e-9, high_excluded=True)
 BLIND_GUESS = dataclasses.replace(
@@ -53,7 +46,9 @@ TARGET = Choice(
         "relative_error": "Reconstruction floor",
     },
 )
-TARGET_VALUES = {name: _prefixed("target", rule) for name, rule in TARGETS.items()}
+TARGET_VALUES = {
+    name: dataclasses.replace(rule, name=f"target_{name}") for name, rule in TARGETS.items()
+}
 MAP_MEASURE = Choice(
     name="map_measure", label="Show", options={"epsilon": "ε", "advantage": "Advantage"}
 )
@@ -67,19 +62,49 @@ MAP_PLANE = Choice(
     },
 )
 
+BASELINE = RecipeRule(name="baseline", label="Baseline")
+CANDIDATE = RecipeRule(name="candidate", label="Candidate", may_follow_the_run=True)
+COMPARE_TAB = Choice(
+    name="compare_tab",
+    label="Topic",
+    options={
+        "curves": "Curves",
+        "hyper_priors": "Hyper-priors",
+        "shortlist": "Shortlist",
+        "sweep": "Same ε, different risk",
+        "composition": "Composition",
+    },
+)
+COMMON_EPSILON = Parameter(
+    name="common_epsilon",
+    label="Common ε",
+    help="The ε to which both mechanisms, and the sweep, are calibrated.",
+    low=1e-3,
+    high=100,
+)
+SWEEP_RANGE = [
+    dataclasses.replace(rule, name=f"sweep_{name}_{end}", label=label, symbol="", slider=None)
+    for name, rule in (("rates", parameters.SAMPLING_RATE), ("steps", parameters.STEPS))
+    for end, label in (("from", f"{rule.symbol} from"), ("to", f"{rule.symbol} to"))
+]
+
 ASSUMPTIONS = (parameters.SAMPLING, parameters.NEIGHBOURS, parameters.GROUP_SIZE, parameters.RUNS)
-VIEWING: list[Parameter | Choice] = [
+VIEWING: list[Rule] = [
     PRIVACY_TAB,
     SOLVE_FOR,
     TARGET,
     *TARGET_VALUES.values(),
     MAP_MEASURE,
     MAP_PLANE,
+    COMPARE_TAB,
+    COMMON_EPSILON,
+    parameters.HYPER_PRIOR,
+    *SWEEP_RANGE,
     AXES,  # Last in a link: no part of its value is a valid one, so a cut is always noticed.
 ]
 """What the viewer is looking at, apart from the run."""
 
-_SETTINGS: list[Parameter | Choice] = [
+_SETTINGS: list[Rule] = [
     parameters.SAMPLING_RATE,
     parameters.NOISE_MULTIPLIER,
     parameters.EPOCHS,
@@ -89,13 +114,9 @@ _SETTINGS: list[Parameter | Choice] = [
     *ASSUMPTIONS,
     FPR,
     BLIND_GUESS,
-    _prefixed("baseline", parameters.SAMPLING_RATE),
-    _prefixed("baseline", parameters.NOISE_MULTIPLIER),
-    _prefixed("baseline", parameters.STEPS),
-    _prefixed("baseline", parameters.SAMPLING),
-    _prefixed("baseline", parameters.NEIGHBOURS),
-    _prefixed("baseline", parameters.GROUP_SIZE),
-    _prefixed("baseline", parameters.RUNS),
+    BASELINE,
+    CANDIDATE,
+    ShortlistRule(name="shortlist", label="Shortlist"),
     PROFILE,
     *VIEWING,
 ]

@@ -7,6 +7,7 @@ from dpscope import DPSGD
 from dpscope.comparison.divergence import DIVERGENCE_ERROR
 from dpscope.generalization.risk import beta_for
 from dpscope_dashboard.answers import CONFIDENCE, Answers
+from dpscope_dashboard.recipes import counted
 from dpscope_dashboard.rounding import (
     about,
     down,
@@ -185,10 +186,6 @@ def comparison(answers: Answers) -> Statement:
         )
     else:
         sentence = "This run and the baseline protect alike against every attacker."
-    scenario, baseline = answers.scenario, answers.scenario.baseline_run
-    differences = f" {assumed(baseline, scenario.baseline_runs)}."
-    if differences == f" {assumed(scenario.run, scenario.runs)}.":
-        differences = ""
     return Statement(
         title="Δ-divergence from the baseline",
         lead="Δ ≈",
@@ -196,7 +193,7 @@ def comparison(answers: Answers) -> Statement:
         unit=f"extra risk here, {divergence(theirs)} the other way",
         sentence=sentence,
         assumptions=f"An estimate, within {2 * DIVERGENCE_ERROR}. Baseline: "
-        f"{describe(baseline)}, ε ≤ {up(answers.baseline_epsilon)}.{differences}",
+        f"{answers.scenario.baseline.describe()}, {bounded(answers.baseline_epsilon)}.",
     )
 
 
@@ -222,8 +219,8 @@ def assumed(run: DPSGD, runs: int) -> str:
     )
 
 
-def counted(count: int, noun: str) -> str:
-    return f"one {noun}" if count == 1 else f"{count:,} {noun}s"
+def bounded(epsilon: float) -> str:
+    return "ε = ∞" if math.isinf(epsilon) else f"ε ≤ {up(epsilon)}"
 
 
 def _not_covered(title: str, bound: str, assumptions: str) -> Statement:

@@ -84,6 +84,6 @@ def _fill(sweep: Sweep) -> Iterator[Map]:
     measure = ADVANTAGE if sweep.delta is None else epsilon_at(sweep.delta)
     cells, values, done = np.array(list(losses)), np.full(sweep.size**2, math.nan), 0
     for places, found in measure_all(list(losses.values()), measure, xp):
-        values[cells[places]], done = found, done + len(places)
+        values[cells[places]], done = found[:, 0], done + len(places)
         yield Map(across, up, values.reshape(sweep.size, -1), device, done / (len(cells) + 1))
     yield Map(across, up, values.reshape(sweep.size, -1), device, 1)

@@ -6,7 +6,15 @@ from dpscope.accounting.measures import advantage, information_leakage, tradeoff
 from dpscope.comparison.divergence import delta_divergence
 from dpscope.generalization.information import max_information
 from dpscope.generalization.risk import risk_bound
-from dpscope.mechanisms import DPSGD, Gaussian, Laplace, Mechanism, compose
+from dpscope.mechanisms import (
+    DPSGD,
+    Gaussian,
+    Laplace,
+    Mechanism,
+    RandomizedResponse,
+    WorstCase,
+    compose,
+)
 from dpscope.planning.calibration import calibrate_batch_size, calibrate_epochs, calibrate_noise
 from dpscope.planning.maps import advantage_map, epsilon_map
 from dpscope.reconstruction.floor import ReconstructionFloor, reconstruction_floor
@@ -23,8 +31,10 @@ __all__ = [
     "Laplace",
     "LooseBoundWarning",
     "Mechanism",
+    "RandomizedResponse",
     "ReconstructionFloor",
     "SourceProfile",
+    "WorstCase",
     "advantage",
     "advantage_map",
     "calibrate_batch_size",

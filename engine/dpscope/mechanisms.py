@@ -7,12 +7,13 @@ from dataclasses import KW_ONLY, dataclass
 from typing import Self
 
 from dpscope import parameters
-from dpscope.accounting.closed_forms import GaussianLoss, NoiselessLoss
-from dpscope.accounting.combine import combine
+from dpscope.accounting.closed_forms import GaussianLoss
+from dpscope.accounting.combine import any_of, combine
 from dpscope.accounting.fitted_grid import Uses
 from dpscope.accounting.grid_loss import GridLoss
 from dpscope.accounting.loss import PrivacyLoss
-from dpscope.accounting.pairs import LaplacePair
+from dpscope.accounting.pairs import LaplacePair, RandomizedResponsePair
+from dpscope.accounting.revealing import RevealingLoss
 from dpscope.accounting.sampled_pairs import ReplacedRecordPair, SampledGaussianPair
 from dpscope.parameters import NOISE_MULTIPLIER, REPEAT, SCALE, STEPS, check_fields
 from dpscope.schedule import passes, sampling_rate_of, steps_from_batches, trimmed_steps
@@ -104,10 +105,10 @@ class DPSGD(Mechanism):
         q, sigma, size = self.sampling_rate, self.noise_multiplier, self.group_size
         if uses := unsampled_uses(self):
             if sigma == 0:
-                return NoiselessLoss(-math.inf)
+                return RevealingLoss(1, noiseless=True)
             return GaussianLoss(sensitivity(self) * math.sqrt(uses) / sigma)
         if sigma == 0:
-            return NoiselessLoss(size * self.steps * math.log1p(-q))
+            return RevealingLoss(any_of([q], size * self.steps), noiseless=True)
         if self.neighbours == "replace":
             return GridLoss((Uses(ReplacedRecordPair(q, sigma), self.steps),))
         return GridLoss((Uses(SampledGaussianPair(q, sigma, size), self.steps),))
@@ -160,8 +161,40 @@ class Laplace(Mechanism):
 
     def _loss(self) -> PrivacyLoss:
         if self.scale == 0:
-            return NoiselessLoss(-math.inf)
-        return GridLoss((Uses(LaplacePair(1 / self.scale), 1),))
+            return RevealingLoss(1, noiseless=True)
+        return GridLoss((Uses(LaplacePair(math.nextafter(1 / self.scale, math.inf)), 1),))
+
+
+@dataclass(frozen=True)
+class RandomizedResponse(Mechanism):
+    """One bit, told truly with chance e^`epsilon` / (1 + e^`epsilon`) and otherwise flipped."""
+
+    epsilon: float
+
+    def __post_init__(self) -> None:
+        check_fields(self, parameters.PURE_EPSILON)
+
+    def _loss(self) -> PrivacyLoss:
+        if self.epsilon == 0:
+            return RevealingLoss(0)
+        return GridLoss((Uses(RandomizedResponsePair(self.epsilon), 1),))
+
+
+@dataclass(frozen=True)
+class WorstCase(Mechanism):
+    """The least private mechanism that is (`epsilon`, `delta`)-differentially private.
+
+    It reveals a record with chance `delta`, and otherwise gives a randomized response.
+    """
+
+    epsilon: float
+    delta: float
+
+    def __post_init__(self) -> None:
+        check_fields(self, parameters.PURE_EPSILON, parameters.FAILURE)
+
+    def _loss(self) -> PrivacyLoss:
+        return combine([RevealingLoss(self.delta), RandomizedResponse(self.epsilon)._loss()], 1)
 
 
 @dataclass(frozen=True)
@@ -223,7 +256,6 @@ def compose(*mechanisms: Mechanism, repeat: int = 1) -> Mechanism:
 def _checked(mechanism: object) -> Mechanism:
     if not isinstance(mechanism, Mechanism):
         raise ValueError(
-            "mechanism must be a DPSGD, a Gaussian, a Laplace or a composition, "
-            f"got {reprlib.repr(mechanism)}."
+            f"mechanism must be a Mechanism, such as a DPSGD, got {reprlib.repr(mechanism)}."
         )
     return mechanism

@@ -6,6 +6,7 @@ import numbers
 import re
 import reprlib
 from dataclasses import dataclass
+from typing import Any, Protocol
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -134,7 +135,21 @@ class Choice:
     parse = check
 
 
-def check_fields(instance: object, *rules: Parameter | Choice) -> None:
+class Rule(Protocol):
+    """How to check one named setting, and how to read it from text."""
+
+    @property
+    def name(self) -> str: ...
+
+    @property
+    def label(self) -> str: ...
+
+    def check(self, value: object) -> Any: ...
+
+    def parse(self, text: str, /) -> Any: ...
+
+
+def check_fields(instance: object, *rules: Rule) -> None:
     """Check the fields of a frozen dataclass, and give each number its plain Python type."""
     for rule in rules:
         value = rule.check(getattr(instance, rule.name))
@@ -230,6 +245,7 @@ SCALE = Parameter(
     low=0.01,
     high=1e4,
     zero_allowed=True,
+    slider=(0.1, 100),
 )
 FPR = Parameter(
     name="fpr",
@@ -298,3 +314,19 @@ RUNS = Parameter(
     counts_things=True,
 )
 REPEAT = dataclasses.replace(STEPS, name="repeat", label="Repeat", symbol="", help="")
+PURE_EPSILON = Parameter(
+    name="epsilon",
+    label="Epsilon",
+    symbol="ε",
+    help="The logarithm of the most by which one record can change the odds of an output.",
+    low=1e-4,
+    high=100,
+    zero_allowed=True,
+    slider=(0.01, 10),
+)
+FAILURE = dataclasses.replace(DELTA, zero_allowed=True, help="The chance of revealing a record.")
+HYPER_PRIOR = Choice(
+    name="hyper_prior",
+    label="Hyper-prior",
+    options={"uniform": "Uniform", "jeffreys": "Jeffreys", "u_quadratic": "U-quadratic"},
+)

@@ -86,7 +86,7 @@ def test_a_link_reopens_the_same_page(visit):
     enter(page, "Training error", "2%")
     page.get_by_role("button", name="Log", exact=True).click()
     expect_in_url(page, "axes=log")
-    expect_in_url(page, "baseline_noise_multiplier=0.87654321")
+    expect(page).to_have_url(re.compile(r"baseline=dpsgd:[\d.]+:0.87654321:60&"))
 
     def shown(viewer):
         values = [each.input_value() for each in viewer.locator(".dp-live input").all()]

@@ -5,7 +5,7 @@ import pytest
 import torch
 
 import dpscope
-from tests.cases import MAPS
+from tests.cases import MAPS, sweep
 
 pytestmark = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA device")
 
@@ -21,6 +21,11 @@ def test_epsilon_map(settings, delta):
 def test_advantage_map(settings):
     cuda, cpu = (dpscope.advantage_map(**settings, device=device) for device in ("cuda", "cpu"))
     np.testing.assert_allclose(cuda, cpu, rtol=1e-3)
+
+
+def test_same_epsilon_sweep():
+    cuda, cpu = (sweep(device)[-1] for device in ("cuda", "cpu"))
+    np.testing.assert_allclose(cuda[:3], cpu[:3], rtol=2e-3, atol=2e-4)
 
 
 def test_cuda_is_the_default():

@@ -33,7 +33,7 @@ def test_the_opening_answers():
         "delta-divergence": "0.074",
     }
     assert "at most 34.7%" in text(drawn["tree"])
-    assert "σ = 0.6265, 235 steps, ε ≤ 2.39" in text(drawn["tree"])
+    assert "σ = 0.6265, one epoch), ε ≤ 2.39" in text(drawn["tree"])
     assert "alert" not in marked(drawn, "role")
 
 
@@ -91,7 +91,7 @@ def test_a_faulty_link_gets_no_answers_until_the_viewer_accepts_it():
 
 def test_pinning_makes_the_run_the_baseline():
     pinned = after("action", "pin", "", noise_multiplier=3)
-    assert pinned.baseline == pinned.run == Scenario(noise_multiplier=3).run
+    assert pinned.baseline_mechanism == pinned.run == Scenario(noise_multiplier=3).run
 
 
 def test_each_example_shows_what_it_claims():
@@ -142,13 +142,15 @@ def test_every_answer_follows_the_assumptions():
     assert figures(group_size=2)[:3] == ["5.27", "Not covered", "Not covered"]
     shown = text(frame(sampling="fixed", group_size=2, runs=3)["tree"])
     assert "Fixed or shuffled batches, 2 records added or removed, 3 training runs" in shown
-    assert "235 steps, ε ≤ 2.39. Poisson sampling, one record" in shown
 
 
-def test_a_pinned_baseline_keeps_its_assumptions():
-    pinned = after("action", "pin", "", sampling="fixed", group_size=2, runs=3)
-    assert pinned.baseline == pinned.mechanism
-    assert pinned.changed(sampling="poisson", runs=1).baseline == pinned.mechanism
+def test_the_baseline_follows_the_assumptions_too():
+    pinned = after("action", "pin", "").changed(sampling="fixed", group_size=2, runs=3)
+    assert pinned.baseline_mechanism == pinned.mechanism
+
+
+def test_the_baseline_may_be_any_mechanism():
+    assert "Baseline: Laplace (b = 2), ε ≤ 0.500" in text(frame(baseline="laplace:2")["tree"])
 
 
 def test_a_loose_epsilon_says_so():

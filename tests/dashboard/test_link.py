@@ -1,9 +1,11 @@
 import numpy as np
 import pytest
 
-from dpscope import DPSGD, compose
+from dpscope import DPSGD, Gaussian, RandomizedResponse, WorstCase, compose
 from dpscope_dashboard.link import read_link, write_link
+from dpscope_dashboard.recipes import Part, Recipe
 from dpscope_dashboard.scenario import Scenario
+from dpscope_dashboard.settings import SETTINGS
 from tests.cases import SAMPLES, log_uniform, random_runs
 
 
@@ -11,7 +13,7 @@ def test_version_1_opens_whole():
     scenario, problems = read_link((SAMPLES / "link-v1.txt").read_text().strip())
     assert problems == []
     assert scenario.run == DPSGD(16_384 / 1_281_167, 2.5, 978)
-    assert scenario.baseline == DPSGD(0.01, 0.5415, 500)
+    assert scenario.baseline_mechanism == DPSGD(0.01, 0.5415, 500)
     assert (scenario.batch_size, scenario.epochs, scenario.delta) == (16_384, 12.5, 8e-7)
     assert (scenario.training_error, scenario.profile, scenario.axes) == (
         0.25,
@@ -26,9 +28,12 @@ def test_version_2_opens_whole():
     link = (SAMPLES / "link-v2.txt").read_text().strip()
     scenario, problems = read_link(link)
     assert problems == []
-    run = DPSGD(0.02, 2.5, 625, sampling="fixed", neighbours="replace", group_size=3)
-    assert scenario.mechanism == compose(run, repeat=4)
-    assert scenario.baseline == compose(DPSGD(0.01, 0.5415, 500, group_size=2), repeat=5)
+    assumed = {"sampling": "fixed", "neighbours": "replace"}
+    runs = compose(DPSGD(0.02, 2.5, 625, **assumed), repeat=4)
+    assert scenario.mechanism == runs
+    assert scenario.baseline_mechanism == compose(Gaussian(2), WorstCase(0.5, 1e-9), repeat=3)
+    assert scenario.built(scenario.candidate) == compose(runs, RandomizedResponse(0.1))
+    assert [entry.accuracy for entry in scenario.shortlist] == [None, 96.5]
     assert set(link.split("&")[1:]) <= set(write_link(scenario).split("&"))
 
 
@@ -42,8 +47,8 @@ def test_every_scenario_comes_back_exactly():
         ).changed(
             sampling_rate=run.sampling_rate, noise_multiplier=run.noise_multiplier, steps=run.steps
         )
-        scenario = scenario.with_baseline(run)
-        assert scenario.run == run
+        scenario = scenario.changed(baseline=Recipe((scenario.as_part,)))
+        assert scenario.run == scenario.baseline_mechanism == run
         assert read_link(write_link(scenario)) == (scenario, [])
 
 
@@ -67,6 +72,12 @@ def test_a_short_link_by_hand_and_a_mail_programs_tag():
         ("epochs=1e8", "steps must"),
         ("sampling=shuffled", "sampling must be poisson or fixed"),
         ("runs=1e6", "steps must"),
+        ("baseline=run", "baseline must describe a mechanism: kind must be dpsgd or"),
+        ("candidate=laplace:1:2", "write laplace:scale once"),
+        ("candidate=laplace:-1", "scale must be"),
+        ("candidate=repeat:2", "it takes 1 to 4 parts, got 0"),
+        ("shortlist=" + "~".join(["laplace:1"] * 7), "at most 6 entries"),
+        ("baseline=dpsgd:1e-6:1:1000", "The baseline cannot follow: steps must"),
         ("sigma=2", "'sigma' is not a setting"),
         ("profile=../../etc/passwd", "profile must be fashion-mnist"),
     ],
@@ -86,3 +97,15 @@ def test_of_two_settings_that_clash_the_first_is_kept():
     scenario, (problem,) = read_link("group_size=3&neighbours=replace&epochs=5")
     assert "not covered" in problem
     assert scenario == Scenario(neighbours="replace", epochs=5)
+
+
+def test_the_fullest_scenario_fits_in_a_link():
+    long = 0.012345678901234567
+    recipe = Recipe(
+        (Part("dpsgd", (long / 7, long, long / 7e3)),) * 4, repeat=12_345, accuracy=long
+    )
+    numbers = {
+        name: long for name, rule in SETTINGS.items() if getattr(rule, "whole", None) is False
+    }
+    scenario = Scenario(**numbers, baseline=recipe, candidate=recipe, shortlist=(recipe,) * 6)
+    assert read_link(write_link(scenario)) == (scenario, [])

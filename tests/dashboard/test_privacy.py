@@ -2,7 +2,6 @@
 
 import itertools
 import json
-import time
 from functools import partial
 
 import plotly.graph_objects as go
@@ -33,15 +32,6 @@ CORNERS = [
     {"sampling": "fixed", "neighbours": "replace", "group_size": 100, "runs": 1000},
     {"group_size": 7, "fpr": 0.999, "blind_guess": 1e-9},
 ]
-
-
-def finished_map(**settings):
-    for _ in range(900):
-        drawn = frame(privacy_tab="map", **settings)
-        if not marked(drawn, "aria-busy"):
-            return drawn
-        time.sleep(0.1)
-    raise TimeoutError
 
 
 def test_accountants_side_by_side():
@@ -136,7 +126,7 @@ def test_an_unreachable_target_says_why(settings, reason):
     ids=MAP_PLANE.options,
 )
 def test_a_cell_of_the_map_is_what_a_click_on_it_gives(settings):
-    (figure,) = figures(finished_map(**settings))
+    (figure,) = figures(frames.finished("privacy", privacy_tab="map", **settings))
     go.Figure(json.loads(json.dumps(figure, allow_nan=False)))
     cells = figure["data"][0]
     assert len(cells["z"]) == len(cells["z"][0]) == what_if.FINE

@@ -1,7 +1,5 @@
 """Three views of one run: ε as training goes on, δ(ε), and the privacy loss itself."""
 
-import math
-
 import numpy as np
 
 from dpscope.accounting.distribution import loss_density, privacy_profile
@@ -55,12 +53,7 @@ def profile_figure(answers: Answers) -> Figure:
             _here(epsilon, delta, f"δ = {setting(delta)}  ", "bottom left"),
         ],
         x={"range": [0, epsilons[-1]], "title": style.title("ε")},
-        y={
-            "type": "log",
-            "range": [math.log10(delta) - 2.2, 0.1],
-            "exponentformat": "power",
-            "title": style.title("Uncovered chance δ"),
-        },
+        y=style.delta_axis(delta),
         showlegend=False,
     )
 

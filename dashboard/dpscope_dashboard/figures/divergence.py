@@ -14,13 +14,9 @@ _REACHES = (0.01, 0.03, 0.1, 0.2, 0.5)
 
 
 def divergence_figure(answers: Answers) -> Figure:
-    run, baseline = answers.scenario.mechanism, answers.scenario.baseline
+    run, baseline = answers.scenario.mechanism, answers.scenario.baseline_mechanism
     gaps = extra_success(baseline, run, _PRIORS)
-    traces = [
-        style.area(_PRIORS, np.maximum(gaps, 0), colour=style.RUN),
-        style.area(_PRIORS, np.minimum(gaps, 0), colour=style.BASELINE),
-        style.line(_PRIORS, gaps, name="This run less the baseline", colour=style.RUN),
-    ]
+    traces = style.signed_areas(_PRIORS, gaps)
     for sign, colour, side, (prior, gap) in (
         (1, style.RUN, "top center", answers.run_gap),
         (-1, style.BASELINE, "bottom center", answers.baseline_gap),
@@ -46,8 +42,5 @@ def divergence_figure(answers: Answers) -> Figure:
             "title": style.title("Extra attack success"),
         },
         showlegend=False,
-        annotations=[
-            style.caption("▲ This run is more exposed", colour=style.RUN, at_top=True),
-            style.caption("▼ The baseline is more exposed", colour=style.BASELINE, at_top=False),
-        ],
+        annotations=style.exposure_captions("This run"),
     )

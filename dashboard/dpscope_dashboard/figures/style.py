@@ -7,6 +7,8 @@ browser adds the theme's text and grid colours.
 import math
 from typing import Any
 
+import numpy as np
+
 from dpscope.arrays import Floats
 from dpscope_dashboard.live.nodes import Figure
 from dpscope_dashboard.rounding import setting
@@ -15,9 +17,10 @@ RUN = "#2f81e0"
 BASELINE = "#d9770b"
 REFERENCE = "#858e9c"
 HERE = "#d6336c"
-"""The current run, where it must stand out from a map in its own colour."""
+"""What to look at, where it must stand out from the run's own colour."""
 RISK_SCALE = [[0, "rgba(47,129,224,0.03)"], [1, "rgba(47,129,224,0.2)"]]
 """Bands of a map. Each is painted over those below it, so the colour deepens with the risk."""
+HEAT_SCALE = [[0, "#e3eefb"], [0.5, RUN], [1, "#0b3b75"]]
 
 
 def line(
@@ -53,6 +56,40 @@ def marker(x: float, y: float, *, text: str, colour: str, side: str) -> dict[str
         "hoverinfo": "skip",
         "showlegend": False,
     }
+
+
+def signed_areas(priors: Floats, gaps: Floats) -> list[dict[str, Any]]:
+    """A gap between two mechanisms, shaded by which of them is the more exposed."""
+    return [
+        area(priors, np.maximum(gaps, 0), colour=RUN),
+        area(priors, np.minimum(gaps, 0), colour=BASELINE),
+        line(priors, gaps, name="Less the baseline", colour=RUN),
+    ]
+
+
+def exposure_captions(subject: str) -> list[dict[str, Any]]:
+    return [
+        caption(f"▲ {subject} is more exposed", colour=RUN, at_top=True),
+        caption("▼ The baseline is more exposed", colour=BASELINE, at_top=False),
+    ]
+
+
+def delta_axis(delta: float) -> dict[str, Any]:
+    return {
+        "type": "log",
+        "range": [math.log10(delta) - 2.2, 0.1],
+        "exponentformat": "power",
+        "title": title("Uncovered chance δ"),
+    }
+
+
+def legend(**place: Any) -> dict[str, Any]:
+    return {**place, "traceorder": "normal", "itemclick": False, "itemdoubleclick": False}
+
+
+def rows(values: Floats, *, digits: int) -> list[list[float | None]]:
+    """A table of numbers, with gaps where it has NaN."""
+    return [[None if math.isnan(z) else z for z in row] for row in values.round(digits).tolist()]
 
 
 def rule(*, x: float | None = None, y: float | None = None) -> dict[str, Any]:
@@ -99,14 +136,13 @@ def figure(
 ) -> Figure:
     """Margins are fixed, so that the plot stays still while its tick labels change."""
     axis = {"fixedrange": True, "ticklabelstandoff": 4}
-    legend = {"x": 1, "y": 0, "xanchor": "right", "yanchor": "bottom", "traceorder": "normal"}
     return {
         "data": traces,
         "layout": {
             "xaxis": {**axis, **x},
             "yaxis": {**axis, **y},
             "margin": {"l": 72, "r": 18, "t": 8, "b": 44},
-            "legend": {**legend, "itemclick": False, "itemdoubleclick": False},
+            "legend": legend(x=1, y=0, xanchor="right", yanchor="bottom"),
             "hovermode": "x",
             **layout,
         },

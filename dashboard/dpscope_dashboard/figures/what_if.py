@@ -4,7 +4,6 @@ import math
 
 import numpy as np
 
-from dpscope.arrays import Floats
 from dpscope_dashboard.figures import style
 from dpscope_dashboard.live.nodes import Figure
 from dpscope_dashboard.rounding import percent_up, setting, up
@@ -66,7 +65,7 @@ def _layers(scenario: Scenario, found: Map) -> list[Figure]:
     ]
     grid = {"type": "contour", "x": found.across, "y": found.up, "autocontour": False}
     bands = grid | {
-        "z": _rows(heights),
+        "z": style.rows(heights, digits=2),
         "contours": {"start": 0, "end": len(levels) - 1, "size": 1, "showlines": False},
         "colorscale": style.RISK_SCALE,
         "showscale": False,
@@ -79,7 +78,7 @@ def _layers(scenario: Scenario, found: Map) -> list[Figure]:
     lines = [
         grid
         | {
-            "z": _rows(heights - place + level),
+            "z": style.rows(heights - place + level, digits=2),
             "contours": {
                 "start": level,
                 "end": level,
@@ -94,7 +93,3 @@ def _layers(scenario: Scenario, found: Map) -> list[Figure]:
         for place, level in enumerate(levels)
     ]
     return [bands, *lines]
-
-
-def _rows(values: Floats) -> list[list[float | None]]:
-    return [[None if math.isnan(z) else z for z in row] for row in values.round(2).tolist()]

@@ -1,10 +1,11 @@
 """Building blocks for a view's answers."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
-from dpscope_dashboard.live.nodes import Child, Node, element
+from dpscope_dashboard.live.controls import button
+from dpscope_dashboard.live.nodes import Child, Figure, Node, chart, element
 from dpscope_dashboard.statements import Statement
 
 
@@ -18,6 +19,15 @@ class Bar(NamedTuple):
     length: float
     figure: str
     current: bool
+
+
+def examples_header(title: str, labels: Mapping[str, str], shown: str | None, lesson: str) -> Node:
+    """A page's title, with a button for each example's action, and a line under them."""
+    buttons = (button(label, action=name, pressed=name == shown) for name, label in labels.items())
+    examples = element(
+        "div.examples", element("span", "Examples"), *buttons, role="group", aria_label="Examples"
+    )
+    return element("header.header", element("h1", title), examples, element("p.lesson", lesson))
 
 
 def card(statement: Statement, picture: Child, *, name: str, tool: Child = None) -> Node:
@@ -51,6 +61,11 @@ def banner(statement: Statement, *, name: str) -> Node:
 def panel(title: str, *content: Child, tool: Child = None) -> Node:
     top = element("div.card-top", element("h2", title), tool)
     return element("section.card", top, *content, aria_label=title)
+
+
+def pictured(title: str, figure: Figure) -> Node:
+    """A chart under a title that states what it shows."""
+    return panel(title, chart(figure, label=f"Chart. {title}."))
 
 
 def table(headings: Sequence[Child], rows: Iterable[Sequence[Child]], *, style: str) -> Node:

@@ -60,32 +60,67 @@ def chooser(choice: Choice, scenario: Scenario) -> Node:
 def box(parameter: Parameter, scenario: Scenario, *, helped: bool = True) -> Node:
     """A number to type, with its slider if it has one. Unless `helped`, help is a tooltip."""
     value, identity = getattr(scenario, parameter.name), f"dp-{parameter.name}"
-    text = rounding.setting(value)
-    field = element(
-        "input.box",
+    text = _typed(parameter, value)
+    entry = _entry(
+        parameter.name,
+        text,
         id=identity,
-        type="text",
-        value=text,
-        maxlength=100,
-        autocomplete="off",
-        spellcheck="false",
         title=None if helped else parameter.help,
         aria_label=f"{parameter.label} value" if parameter.slider else parameter.label,
         aria_describedby=f"{identity}-help" if helped else None,
-        data_kind="text",
-        data_name=parameter.name,
     )
     label = element("label", f"{parameter.label} ", element("i", parameter.symbol), for_=identity)
     rows = [
-        element("div.control-row", label, field),
-        _slider(parameter, value, text) if parameter.slider else None,
+        element("div.control-row", label, entry),
+        slider_for(parameter, value) if parameter.slider else None,
     ]
     help_text = element("p.help", parameter.help, id=f"{identity}-help") if helped else None
     return _control(parameter.name, text, rows, help_text)
 
 
-def run_controls(scenario: Scenario, boxes: Sequence[Parameter]) -> Node:
-    """The sliders that all pages about a run share, and then `boxes`."""
+def field(
+    parameter: Parameter,
+    value: float | None,
+    *,
+    name: str = "",
+    owner: str = "",
+    bare: bool = False,
+) -> Node:
+    """A small box after its symbol, for a setting or for the view's field `name`."""
+    entry = _entry(
+        name or parameter.name,
+        "" if value is None else _typed(parameter, value),
+        title=f"{parameter.label}. {parameter.help}",
+        aria_label=f"{owner} {parameter.label}".strip(),
+    )
+    return element("label.field", None if bare else parameter.symbol or parameter.label, entry)
+
+
+def menu(choice: Choice, value: str, *, name: str, owner: str) -> Node:
+    options = (element("option", label, value=option) for option, label in choice.options.items())
+    label = f"{owner} {choice.label}"
+    return element(
+        "select.menu", *options, value=value, aria_label=label, data_kind="text", data_name=name
+    )
+
+
+def slider_for(parameter: Parameter, value: float, *, name: str = "", owner: str = "") -> Node:
+    return element(
+        "input.slider",
+        type="range",
+        role="slider",
+        min=0,
+        max=slider.last_position(parameter),
+        value=slider.position_of(parameter, value),
+        aria_label=f"{owner} {parameter.symbol}" if owner else parameter.label,
+        aria_valuetext=rounding.setting(value),
+        data_kind="slider",
+        data_name=name or parameter.name,
+    )
+
+
+def run_controls(scenario: Scenario, boxes: Sequence[Parameter], tools: Sequence[Node]) -> Node:
+    """The sliders that all pages about a run share, and then a page's own controls."""
     steps = element(
         "div.derived",
         element("span", "Steps ", element("i", parameters.STEPS.symbol)),
@@ -98,6 +133,7 @@ def run_controls(scenario: Scenario, boxes: Sequence[Parameter]) -> Node:
         *(box(parameter, scenario) for parameter in SLIDERS),
         steps,
         *(box(parameter, scenario) for parameter in boxes),
+        *tools,
         aria_label="Training run",
     )
 
@@ -115,7 +151,9 @@ def show_refusal(tree: Node, name: str, message: str) -> None:
 
 def in_page_words(message: str) -> str:
     """The engine names arguments, and the page has labels."""
-    text = _NAMES.sub(lambda name: _LABELS.get(name[0], name[0]).lower(), message)
+    text = _NAMES.sub(
+        lambda name: _LABELS[name[0]].lower() if name[0] in _LABELS else name[0], message
+    )
     return text[0].upper() + text[1:] if text[0].isascii() else text
 
 
@@ -132,18 +170,23 @@ def _options(choice: Choice, scenario: Scenario, state: str, **extra: str) -> It
         )
 
 
-def _slider(parameter: Parameter, value: float, text: str) -> Node:
+def _typed(parameter: Parameter, value: float) -> str:
+    """Text that reads back: only counts may group their thousands."""
+    text = rounding.setting(value)
+    return text if parameter.counts_things else text.replace(",", "")
+
+
+def _entry(name: str, text: str, **attributes: str | None) -> Node:
     return element(
-        "input.slider",
-        type="range",
-        role="slider",
-        min=0,
-        max=slider.last_position(parameter),
-        value=slider.position_of(parameter, value),
-        aria_label=parameter.label,
-        aria_valuetext=text,
-        data_kind="slider",
-        data_name=parameter.name,
+        "input.box",
+        type="text",
+        value=text,
+        maxlength=100,
+        autocomplete="off",
+        spellcheck="false",
+        data_kind="text",
+        data_name=name,
+        **attributes,
     )
 
 

@@ -12,7 +12,7 @@ from dpscope_dashboard.link import read_link, write_link
 from dpscope_dashboard.live import slider
 from dpscope_dashboard.live.controls import INPUTS, button, run_controls, show_refusal
 from dpscope_dashboard.live.nodes import Node, element
-from dpscope_dashboard.live.view import View
+from dpscope_dashboard.live.view import Field, View
 from dpscope_dashboard.scenario import Scenario
 
 ACCEPT_LINK = "accept-link"
@@ -41,7 +41,8 @@ def draw(view: View, link: str, change: Change | None = None) -> Frame:
         except ValueError as error:
             refusal = change.name, str(error)
     body = _link_problems(problems) if problems else view.body(scenario)
-    tree = element("div.page", view.header(scenario), run_controls(scenario, view.boxes), body)
+    controls = run_controls(scenario, view.boxes, view.tools)
+    tree = element("div.page", view.header(scenario), controls, body)
     if refusal:
         show_refusal(tree, *refusal)
     return Frame(link=link if problems else write_link(scenario), tree=tree)
@@ -49,18 +50,21 @@ def draw(view: View, link: str, change: Change | None = None) -> Frame:
 
 def _meaning(view: View, change: Change) -> Callable[[Scenario], Scenario]:
     kind, name, text = change
-    rule = INPUTS.get(name)
     if kind == "action" and name == ACCEPT_LINK:
         return lambda scenario: scenario
     if kind == "action" and name in view.actions:
         return view.actions[name]
-    if kind == "text" and rule is not None:
-        if isinstance(rule, Choice):
-            rule.check(text)
-        return lambda scenario: scenario.changed(**{name: rule.parse(text)})
-    if kind == "slider" and isinstance(rule, Parameter):
-        value = slider.value_at(rule, int(text))
-        return lambda scenario: scenario.changed(**{name: value})
+    if name in view.fields or name in INPUTS:
+        rule, apply = view.fields.get(name) or Field(
+            INPUTS[name], lambda scenario, value: scenario.changed(**{name: value})
+        )
+        if kind == "text":
+            if isinstance(rule, Choice):
+                rule.check(text)
+            return lambda scenario: apply(scenario, rule.parse(text))
+        if kind == "slider" and isinstance(rule, Parameter):
+            value = slider.value_at(rule, int(text))
+            return lambda scenario: apply(scenario, value)
     raise ValueError(f"There is no {reprlib.repr(kind)} named {reprlib.repr(name)}.")
 
 

@@ -2,10 +2,18 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from typing import Any, NamedTuple
 
-from dpscope.parameters import Parameter
+from dpscope.parameters import Parameter, Rule
 from dpscope_dashboard.live.nodes import Node
 from dpscope_dashboard.scenario import Scenario
+
+
+class Field(NamedTuple):
+    """An input that sets something inside a setting."""
+
+    rule: Rule
+    apply: Callable[[Scenario, Any], Scenario]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -16,5 +24,9 @@ class View:
     body: Callable[[Scenario], Node]
     boxes: tuple[Parameter, ...] = ()
     """The settings to type in under the sliders."""
+    tools: tuple[Node, ...] = ()
+    """Buttons under those."""
+    fields: Mapping[str, Field] = field(default_factory=dict)
+    """The view's own inputs, by name. Those for whole settings need no entry."""
     actions: Mapping[str, Callable[[Scenario], Scenario]] = field(default_factory=dict)
     """What each `button` of the view does, by name. A `ValueError` is shown to the viewer."""

@@ -8,10 +8,11 @@ from dpscope_dashboard.answers import Answers, answer
 from dpscope_dashboard.examples import EXAMPLES
 from dpscope_dashboard.figures.divergence import divergence_figure
 from dpscope_dashboard.figures.tradeoff import tradeoff_figure
-from dpscope_dashboard.live.cards import Mark, card, meter
+from dpscope_dashboard.live.cards import Mark, card, examples_header, meter
 from dpscope_dashboard.live.controls import button, switch
 from dpscope_dashboard.live.nodes import Child, Node, asset_url, chart, element
 from dpscope_dashboard.live.view import View
+from dpscope_dashboard.recipes import Recipe
 from dpscope_dashboard.scenario import Scenario
 from dpscope_dashboard.settings import AXES
 
@@ -20,27 +21,14 @@ EPSILON_SCALE = (0.1, 100)
 
 
 def header(scenario: Scenario) -> Node:
-    shown = next((each for each in EXAMPLES.values() if each.load(scenario) == scenario), None)
-    buttons = (
-        button(example.label, action=name, pressed=example is shown)
-        for name, example in EXAMPLES.items()
-    )
-    return element(
-        "header.header",
-        element("h1", "What does this training run protect?"),
-        element(
-            "div.examples",
-            element("span", "Examples"),
-            *buttons,
-            role="group",
-            aria_label="Examples",
-        ),
-        element(
-            "p.lesson",
-            shown.lesson
-            if shown
-            else "The address bar holds these settings: copy it to share them.",
-        ),
+    shown = next((name for name, each in EXAMPLES.items() if each.load(scenario) == scenario), None)
+    lesson = "The address bar holds these settings: copy it to share them."
+    labels = {name: example.label for name, example in EXAMPLES.items()}
+    return examples_header(
+        "What does this training run protect?",
+        labels,
+        shown,
+        EXAMPLES[shown].lesson if shown else lesson,
     )
 
 
@@ -128,7 +116,7 @@ VIEW = View(
         parameters.TRAINING_ERROR,
     ),
     actions={
-        "pin": lambda scenario: scenario.with_baseline(scenario.run, scenario.runs),
+        "pin": lambda scenario: scenario.changed(baseline=Recipe((scenario.as_part,))),
         **{name: example.load for name, example in EXAMPLES.items()},
     },
 )

@@ -4,16 +4,19 @@ import dataclasses
 import math
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
+from functools import reduce
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from dpscope.accounting import fitted_grid
+from dpscope.accounting.curve import chords
 from dpscope.accounting.fitted_grid import CURVE_TAIL, Uses
 from dpscope.accounting.grid_loss import GridLoss
 from dpscope.accounting.loss import PrivacyLoss, is_doubtful, is_loose
 from dpscope.accounting.sampled_pairs import MixturePair
-from dpscope.arrays import Column, Floats
+from dpscope.arrays import Array, Column, Floats
 from dpscope.batching.backend import Backend, backend_of
 
 ROOM = 2
@@ -23,10 +26,10 @@ NOISE_PER_STEP = 1e-12
 
 
 class Measure(NamedTuple):
-    """One number for each run, in its two forms."""
+    """Some numbers for each run, in two forms."""
 
-    single: Callable[[PrivacyLoss], float]
-    batched: Callable[[list[Uses]], Column]
+    single: Callable[[PrivacyLoss], ArrayLike]
+    batched: Callable[[list[Uses]], Array]
     """NaN marks a run that needs a second try, which only the single form has."""
 
 
@@ -45,26 +48,37 @@ def epsilon_at(delta: float, on_loose: Callable[[], None] | None = None) -> Meas
     return Measure(single, batched)
 
 
-# The advantage is a total variation distance, which is the same in both directions.
-ADVANTAGE = Measure(
-    lambda loss: float(loss.curves().worst.deltas[0]),
-    lambda parts: fitted_grid.untilted(
-        fitted_grid.directions(parts, CURVE_TAIL)[0], lambda composed: composed.deltas[..., :1]
-    ),
-)
+def deltas_at(epsilons: Floats) -> Measure:
+    """δ of the worse direction."""
+
+    def batched(parts: list[Uses]) -> Array:
+        xp = backend_of(parts[0].steps)
+        totals, places = fitted_grid.directions(parts, CURVE_TAIL), xp.array(epsilons)
+        if not epsilons.any():  # δ(0) is a total variation distance, the same in both directions.
+            del totals[1:]
+        found = (
+            fitted_grid.untilted(total, lambda each: chords(each.losses, each.deltas, places))
+            for total in totals
+        )
+        return reduce(xp.maximum, found)
+
+    return Measure(lambda loss: loss.curves().worst.at(epsilons), batched)
+
+
+ADVANTAGE = deltas_at(np.zeros(1))
 
 
 def measure_all(
     losses: Sequence[PrivacyLoss], measure: Measure, xp: Backend
 ) -> Iterator[tuple[list[int], Floats]]:
-    """Yield places in `losses` with their values, a batch at a time, so a caller can stop."""
+    """Yield places in `losses` and their rows of values, by batches, so a caller can stop."""
     kinds: defaultdict[object, list[tuple[int, MixturePair, float]]] = defaultdict(list)
     for place, loss in enumerate(losses):
         match loss:
             case GridLoss(parts=[Uses(pair=MixturePair() as pair, steps=steps)]):
                 kinds[type(pair), pair.group_size].append((place, pair, steps))
             case _:  # Closed forms, which no device would speed up.
-                yield [place], np.array([measure.single(loss)])
+                yield [place], np.reshape(measure.single(loss), (1, -1))
     for rows in kinds.values():
         rows.sort(key=lambda row: row[1].sigma)  # The first of a batch then has the most knots.
         while rows:
@@ -75,8 +89,8 @@ def measure_all(
                 for values in ([pair.q for pair in pairs], [pair.sigma for pair in pairs], counts)
             )
             batch = Uses(dataclasses.replace(pairs[0], q=q, sigma=sigma), steps)
-            values = xp.to_numpy(measure.batched([batch]))[:, 0]
-            noisy = (values > 0) & (values < NOISE_PER_STEP * np.array(counts))
-            for row in np.flatnonzero(np.isnan(values) | noisy):
+            values = xp.to_numpy(measure.batched([batch]))
+            noisy = (values[:, 0] > 0) & (values[:, 0] < NOISE_PER_STEP * np.array(counts))
+            for row in np.flatnonzero(np.isnan(values[:, 0]) | noisy):
                 values[row] = measure.single(losses[places[row]])
             yield list(places), values

@@ -1,4 +1,4 @@
-"""Privacy losses that need no grid."""
+"""The Gaussian privacy loss, which needs no grid."""
 
 import math
 from dataclasses import dataclass
@@ -7,7 +7,7 @@ import numpy as np
 from scipy.special import erfcx, log_ndtr, ndtri
 
 from dpscope.accounting.curve import DeltaCurve, DeltaCurves
-from dpscope.accounting.loss import MOMENT_ORDERS, PrivacyLoss, UpperEpsilon
+from dpscope.accounting.loss import UpperEpsilon
 from dpscope.accounting.pairs import GaussianPair
 from dpscope.arrays import Floats
 from dpscope.cache import CACHE
@@ -44,6 +44,9 @@ class GaussianLoss:
     def tail_curve(self, delta: float) -> DeltaCurve:
         return self.curves().worst
 
+    def most(self) -> float:
+        return math.inf
+
     def mean(self) -> float:
         return GaussianPair(self.mu).mean()
 
@@ -72,37 +75,3 @@ class GaussianLoss:
         scaled = np.exp(-(z**2) / 2) * erfcx((z + self.mu) / math.sqrt(2)) / 2
         deltas: Floats = np.minimum((np.exp(log_ndtr(-z)) - scaled) * ROUNDING_MARGIN, 1)
         return deltas
-
-
-@dataclass(frozen=True)
-class NoiselessLoss:
-    """Without noise, a record is exposed outright as soon as one step samples it."""
-
-    log_hidden: float
-    """ln of the chance that no step samples the record."""
-    rest: PrivacyLoss | None = None
-    """What noisy mechanisms leak about a record that stays hidden."""
-
-    def epsilon(self, delta: float) -> UpperEpsilon:
-        return UpperEpsilon(math.inf, 0)
-
-    def lower_epsilon(self, delta: float) -> float:
-        return math.inf if -math.expm1(self.log_hidden) > delta * ROUNDING_MARGIN else 0.0
-
-    @CACHE.memoize
-    def curves(self) -> DeltaCurves:
-        # The second knot only has to be so far out that e^−ε is nothing.
-        hidden = DeltaCurve(np.array([0.0, 700.0]), np.zeros(2))
-        if self.rest:
-            hidden = self.rest.curves().worst
-        deltas = math.exp(self.log_hidden) * hidden.deltas - math.expm1(self.log_hidden)
-        return DeltaCurves.of(DeltaCurve(hidden.epsilons, np.minimum(deltas * ROUNDING_MARGIN, 1)))
-
-    def tail_curve(self, delta: float) -> DeltaCurve:
-        return self.curves().worst
-
-    def mean(self) -> float:
-        return math.inf
-
-    def log_moments(self) -> Floats:
-        return np.full_like(MOMENT_ORDERS, math.inf)

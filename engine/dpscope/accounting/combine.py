@@ -4,21 +4,26 @@ import math
 from collections import Counter
 from collections.abc import Sequence
 
-from dpscope.accounting.closed_forms import GaussianLoss, NoiselessLoss
+from dpscope.accounting.closed_forms import GaussianLoss
 from dpscope.accounting.fitted_grid import Uses
 from dpscope.accounting.grid_loss import GridLoss
 from dpscope.accounting.loss import PrivacyLoss
 from dpscope.accounting.pairs import GaussianPair, Pair
+from dpscope.accounting.revealing import RevealingLoss
+from dpscope.arrays import ULP
 
 
 def combine(losses: Sequence[PrivacyLoss], repeat: int) -> PrivacyLoss:
     """All of `losses`, `repeat` times over. Equal steps are pooled, and Gaussians add up."""
-    noiseless = [loss for loss in losses if isinstance(loss, NoiselessLoss)]
-    if noiseless:
-        noisy = [loss for loss in losses if not isinstance(loss, NoiselessLoss)]
-        noisy += [loss.rest for loss in noiseless if loss.rest]
-        log_hidden = repeat * sum(loss.log_hidden for loss in noiseless)
-        return NoiselessLoss(log_hidden, combine(noisy, repeat) if noisy else None)
+    revealing = [loss for loss in losses if isinstance(loss, RevealingLoss)]
+    if revealing:
+        rest = [loss for loss in losses if not isinstance(loss, RevealingLoss)]
+        rest += [loss.rest for loss in revealing if loss.rest]
+        exposed = any_of([loss.exposed for loss in revealing], repeat)
+        noiseless = any(loss.noiseless for loss in revealing)
+        if rest and not (exposed or noiseless):
+            return combine(rest, repeat)
+        return RevealingLoss(exposed, combine(rest, repeat) if rest else None, noiseless)
 
     variance = repeat * sum(loss.mu**2 for loss in losses if isinstance(loss, GaussianLoss))
     steps: Counter[Pair] = Counter()
@@ -34,3 +39,11 @@ def combine(losses: Sequence[PrivacyLoss], repeat: int) -> PrivacyLoss:
     if variance:
         steps[GaussianPair(math.sqrt(variance))] = 1
     return GridLoss(tuple(Uses(*part) for part in steps.items()))
+
+
+def any_of(chances: Sequence[float], repeat: int) -> float:
+    """The chance that any of some independent events, each tried `repeat` times, happens."""
+    if max(chances) == 1 or sum(chance > 0 for chance in chances) * repeat <= 1:
+        return max(chances)
+    log_none = repeat * math.fsum(math.log1p(-chance) for chance in chances)
+    return min(-math.expm1(log_none) * (1 + 8 * ULP), 1)

@@ -4,7 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from dpscope.arrays import Floats
+from dpscope.arrays import TINY, Array, Floats
+from dpscope.batching.backend import backend_of
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,12 +25,7 @@ class DeltaCurve:
 
     def at(self, epsilons: Floats) -> Floats:
         """Bound δ at values of ε from the first knot up."""
-        inside = np.minimum(epsilons, self.epsilons[-1])
-        right = np.maximum(np.searchsorted(self.epsilons, inside), 1)
-        start, end = self.epsilons[right - 1], self.epsilons[right]
-        left_weight = np.expm1(inside - end) / np.expm1(start - end)
-        drop = self.deltas[right - 1] - self.deltas[right]
-        deltas: Floats = self.deltas[right] + left_weight * drop
+        deltas: Floats = chords(self.epsilons, self.deltas, epsilons)
         return deltas
 
 
@@ -53,6 +49,16 @@ class DeltaCurves:
     @property
     def nbytes(self) -> int:
         return sum(curve.nbytes for curve in {self.remove, self.add, self.worst})
+
+
+def chords(knots: Array, deltas: Array, epsilons: Array) -> Array:
+    """Interpolate linearly in e^ε, and hold the last value. Knots may repeat."""
+    xp = backend_of(knots)
+    inside = xp.minimum(epsilons, knots[..., -1:] if knots.ndim > 1 else knots[-1])
+    right = xp.maximum(xp.search(knots, inside), 1)
+    start, end = xp.take(knots, right - 1), xp.take(knots, right)
+    high, low = xp.take(deltas, right - 1), xp.take(deltas, right)
+    return low + xp.expm1(inside - end) / xp.minimum(xp.expm1(start - end), -TINY) * (high - low)
 
 
 def chord_masses(knots: Floats, deltas: Floats) -> Floats:

@@ -6,9 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import ndtr, ndtri
 
-from dpscope.accounting.closed_forms import GaussianLoss, NoiselessLoss
+from dpscope.accounting.closed_forms import GaussianLoss
 from dpscope.accounting.curve import DeltaCurve
 from dpscope.accounting.measures import best_guarantees
+from dpscope.accounting.revealing import RevealingLoss
 from dpscope.comparison.divergence import largest_gap_between
 from dpscope.mechanisms import Mechanism, loss_of
 
@@ -39,13 +40,17 @@ def gaussian_dp(mechanism: Mechanism) -> GaussianDP:
     if isinstance(loss, GaussianLoss):
         return GaussianDP(mu=loss.mu * (1 + 1e-12), regret=0.0)
     curve, mu = loss.curves().worst, math.inf
-    if not isinstance(loss, NoiselessLoss):
+    if curve.deltas[0] == 0:
+        return GaussianDP(mu=0.0, regret=0.0)
+    if not (isinstance(loss, RevealingLoss) and loss.noiseless):
         # At the least rate δ is smaller still, by a factor that goes with the advantage.
         sharp = loss.tail_curve(LEAST_RATE * max(float(curve.deltas[0]), 1e-9) / 10)
         mu = _least_mu(curve, sharp)
     if math.isinf(mu):
         return GaussianDP(mu=mu, regret=float(1 - curve.deltas[0]) / 2)
-    return GaussianDP(mu=mu, regret=largest_gap_between(curve, GaussianLoss(mu).curves().worst)[1])
+    return GaussianDP(
+        mu=mu, regret=largest_gap_between(curve, GaussianLoss(mu).curves().worst).size
+    )
 
 
 def _least_mu(*curves: DeltaCurve) -> float:

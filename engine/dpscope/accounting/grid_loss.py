@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from fractions import Fraction
 
 import numpy as np
 
@@ -57,6 +58,12 @@ class GridLoss:
     def tail_curve(self, delta: float) -> DeltaCurve:
         totals = fitted_grid.directions(self._columns(), delta * TAIL_SHARE)
         return DeltaCurves.of(*(fitted_grid.sharp_curve(total, delta) for total in totals)).worst
+
+    def most(self) -> float:
+        if any(math.isinf(pair.most) for pair, _ in self.parts):
+            return math.inf
+        exact = sum(steps * Fraction(pair.most) for pair, steps in self.parts)
+        return float(exact) if float(exact) >= exact else math.nextafter(exact, math.inf)
 
     def mean(self) -> float:
         return float(sum(steps * pair.mean() for pair, steps in self.parts))

@@ -49,6 +49,9 @@ class PrivacyLoss(Protocol):
     def tail_curve(self, delta: float) -> DeltaCurve:
         """δ(ε) of the worse direction, sharp around a tiny `delta` and perhaps nowhere else."""
 
+    def most(self) -> float:
+        """The largest loss there can be: ε at δ = 0."""
+
     def mean(self) -> float:
         """E L, which is KL(P‖Q)."""
 

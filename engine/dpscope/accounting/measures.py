@@ -26,8 +26,7 @@ def tradeoff(mechanism: Mechanism, *, fpr: ArrayLike) -> float | Floats:
     0.6109
     """
     rates = FPR.check_all(fpr)
-    guarantees = best_guarantees(loss_of(mechanism).curves().worst, rates)
-    fnr = _fnr_from_guarantees(*guarantees, rates).max(axis=0)
+    fnr = least_fnr(loss_of(mechanism).curves().worst, rates)
     return float(fnr) if rates.ndim == 0 else fnr
 
 
@@ -46,6 +45,11 @@ def advantage(mechanism: Mechanism) -> float:
 def information_leakage(mechanism: Mechanism) -> float:
     """An upper bound, in nats, on what the output tells about one record, given the others."""
     return record_loss_of(mechanism).mean()
+
+
+def least_fnr(curve: DeltaCurve, fpr: Floats) -> Floats:
+    fnr: Floats = _fnr_from_guarantees(*best_guarantees(curve, fpr), fpr).max(axis=0)
+    return fnr
 
 
 def best_guarantees(curve: DeltaCurve, fpr: Floats) -> tuple[Floats, Floats]:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import ClassVar, NamedTuple
 
 import numpy as np
-from scipy.special import log_ndtr, ndtri
+from scipy.special import expit, log_ndtr, ndtri
 
 from dpscope.accounting.loss import MOMENT_ORDERS
 from dpscope.arrays import ULP, Array, Column, Floats
@@ -30,6 +30,25 @@ class Size(NamedTuple):
     deviation: Column
 
 
+class Moments(NamedTuple):
+    """Of L under P or under Q. All three add up over independent steps."""
+
+    mean: float
+    variance: float
+    skew: float
+    """E|L − E L|³."""
+
+    @classmethod
+    def of(cls, losses: Floats, masses: Floats) -> "Moments":
+        mean = float(masses @ losses)
+        gaps = np.abs(losses - mean)
+        return cls(mean, float(masses @ gaps**2), float(masses @ gaps**3))
+
+    def with_mirror(self) -> tuple["Moments", "Moments"]:
+        """For a symmetric pair, whose loss under Q is minus that under P."""
+        return self, self._replace(mean=-self.mean)
+
+
 class Pair(ABC):
     """What the fitted grid needs to know of L = ln(dP/dQ). Subclasses are frozen dataclasses."""
 
@@ -46,6 +65,15 @@ class Pair(ABC):
 
     @abstractmethod
     def size(self) -> Size: ...
+
+    @abstractmethod
+    def moments(self) -> tuple[Moments, Moments]:
+        """The moments of L under P and under Q, for a single setting."""
+
+    @property
+    def most(self) -> float:
+        """The largest loss, in either direction."""
+        return math.inf
 
     def aligned(self, spacing: Column) -> Column:
         """A spacing no larger, whose lattice holds every point mass of L."""
@@ -79,6 +107,10 @@ class GaussianPair(Pair):
     def size(self) -> Size:
         return Size(self.mean(), self.mu)
 
+    def moments(self) -> tuple[Moments, Moments]:
+        # A normal law is a sum of ever more, ever smaller ones, whose third moments add up to 0.
+        return Moments(self.mu**2 / 2, self.mu**2, 0).with_mirror()
+
     def mean(self) -> float:
         return self.mu**2 / 2 * (1 + 4 * ULP)
 
@@ -87,13 +119,14 @@ class GaussianPair(Pair):
 
 
 @dataclass(frozen=True)
-class LaplacePair(Pair):
-    """Laplace laws `limit` scales apart. L has point masses at ±`limit`."""
+class _BoundedPair(Pair):
+    """L lies within ±`limit`, and has a point mass at each end."""
 
     limit: float
 
-    def knots(self, tail: Column) -> Array:
-        return np.linspace(-self.limit, self.limit, 2**13 + 1)
+    @property
+    def most(self) -> float:
+        return self.limit
 
     def aligned(self, spacing: Column) -> Column:
         # Halving is exact in floating point, so the point masses land on the lattice exactly.
@@ -107,23 +140,67 @@ class LaplacePair(Pair):
             )
 
         inside = np.clip(losses, -self.limit, self.limit)
-        p_below = (inside - self.limit) / 2 - math.log(2)
-        q_above = (-inside - self.limit) / 2 - math.log(2)
+        p_below, q_above = self._log_below(inside), self._log_below(-inside)
         return (
             padded(p_below, np.log1p(-np.exp(p_below))),
             padded(np.log1p(-np.exp(q_above)), q_above),
         )
 
+    def log_moments(self) -> Floats:
+        # A loss within ±limit, with E e^−L = 1, obeys Hoeffding's lemma as well.
+        return MOMENT_ORDERS * np.minimum(self.limit, (MOMENT_ORDERS + 1) * self.limit**2 / 2)
+
+    @abstractmethod
+    def _log_below(self, losses: Floats) -> Floats:
+        """ln P(L ≤ l) between the two ends."""
+
+
+@dataclass(frozen=True)
+class LaplacePair(_BoundedPair):
+    """Laplace laws `limit` scales apart."""
+
+    def knots(self, tail: Column) -> Array:
+        return np.linspace(-self.limit, self.limit, 2**13 + 1)
+
     def size(self) -> Size:
         # The deviation's limits, for much noise and for little.
         return Size(self.mean(), min(self.limit, math.sqrt(3)))
 
+    def moments(self) -> tuple[Moments, Moments]:
+        edges = self.knots(0)
+        losses = np.concatenate([edges[:1], (edges[1:] + edges[:-1]) / 2, edges[-1:]])
+        masses = np.diff(np.exp(self._log_below(edges)), prepend=0, append=1)
+        return Moments.of(losses, masses).with_mirror()
+
     def mean(self) -> float:
         return float(loss_excess(np.array(self.limit))) * QUADRATURE_MARGIN
 
-    def log_moments(self) -> Floats:
-        # A loss within ±limit, with E e^−L = 1, obeys Hoeffding's lemma as well.
-        return MOMENT_ORDERS * np.minimum(self.limit, (MOMENT_ORDERS + 1) * self.limit**2 / 2)
+    def _log_below(self, losses: Floats) -> Floats:
+        return (losses - self.limit) / 2 - math.log(2)
+
+
+@dataclass(frozen=True)
+class RandomizedResponsePair(_BoundedPair):
+    """A bit that is told truly at odds of e^`limit` to 1."""
+
+    def knots(self, tail: Column) -> Array:
+        # Knots just inside the ends keep a point mass that misses the lattice in a narrow cell.
+        inner = self.limit * (1 - np.geomspace(1e-7, 1, 64))
+        return np.concatenate([[-self.limit], -inner, inner[::-1], [self.limit]])
+
+    def size(self) -> Size:
+        # With little noise the loss hardly varies, but must still find room on the lattice.
+        return Size(self.mean(), min(self.limit, 1))
+
+    def moments(self) -> tuple[Moments, Moments]:
+        losses = np.array([-self.limit, self.limit])
+        return Moments.of(losses, expit(losses)).with_mirror()
+
+    def mean(self) -> float:
+        return self.limit * math.tanh(self.limit / 2) * (1 + 4 * ULP)
+
+    def _log_below(self, losses: Floats) -> Floats:
+        return np.full_like(losses, -np.logaddexp(0, self.limit))
 
 
 def loss_excess(losses: Array) -> Array:

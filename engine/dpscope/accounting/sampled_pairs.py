@@ -15,7 +15,7 @@ import numpy as np
 from scipy.special import gammaln
 
 from dpscope.accounting.loss import MOMENT_ORDERS
-from dpscope.accounting.pairs import QUADRATURE_MARGIN, LogTails, Pair, Size, loss_excess
+from dpscope.accounting.pairs import QUADRATURE_MARGIN, LogTails, Moments, Pair, Size, loss_excess
 from dpscope.arrays import Array, Column, Floats
 from dpscope.batching.backend import backend_of
 
@@ -44,17 +44,27 @@ class MixturePair(Pair):
         return [xp.log1p(-self.q), xp.log(self.q)]
 
     def size(self) -> Size:
-        xp = backend_of(self.q)
-        nodes, weights = self.sigma * xp.array(_NODES), xp.array(_WEIGHTS)
-        losses = self._loss_at(xp.join(*(j + nodes for j, _ in enumerate(self._log_weights()))))
-        masses = xp.join(*(xp.exp(weight) * weights for weight in self._log_weights()))
+        xp, (losses, masses) = backend_of(self.q), self._quadrature()
         spread = xp.sum(masses * (losses - xp.sum(masses * losses)) ** 2)
         return Size(xp.sum(masses * loss_excess(losses)), xp.sqrt(spread))
+
+    def moments(self) -> tuple[Moments, Moments]:
+        under_p = Moments.of(*self._quadrature())
+        if self.symmetric:
+            return under_p.with_mirror()
+        return under_p, Moments.of(self._loss_at(self.sigma * _NODES), _WEIGHTS)
 
     def work(self) -> int:
         """About how many numbers the knots of a single run take, for sizing a batch."""
         knots = min(2 * (self.group_size + 12 * self.sigma) / self._step(), 2 * MAX_KNOTS)
         return max(int(knots), len(_NODES) * (self.group_size + 1))
+
+    def _quadrature(self) -> tuple[Array, Array]:
+        """Losses, and masses that integrate smooth functions of them under P."""
+        xp, log_weights = backend_of(self.q), self._log_weights()
+        nodes, weights = self.sigma * xp.array(_NODES), xp.array(_WEIGHTS)
+        losses = self._loss_at(xp.join(*(j + nodes for j in range(len(log_weights)))))
+        return losses, xp.join(*(xp.exp(weight) * weights for weight in log_weights))
 
     def _step(self) -> Column:
         return 0.03 * backend_of(self.sigma).clip(self.sigma, 0.4, 1) * self.sigma

@@ -58,6 +58,12 @@ class Backend:
     def sort(self, values: Array) -> Array:
         return np.sort(values)
 
+    def search(self, ordered: Array, values: Array) -> Array:
+        """The first place in `ordered` that is not below each value, for `take`."""
+        if ordered.ndim == 1:
+            return np.searchsorted(ordered, values)
+        return np.stack([np.searchsorted(*row) for row in zip(ordered, values, strict=True)])
+
     def log_cumsum(self, logs: Array) -> Array:
         return np.logaddexp.accumulate(logs, axis=-1)
 

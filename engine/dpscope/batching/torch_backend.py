@@ -65,6 +65,9 @@ class TorchBackend(Backend):
     def sort(self, values: Array) -> Array:
         return values.sort().values
 
+    def search(self, ordered: Array, values: Array) -> Array:
+        return torch.searchsorted(ordered, values)
+
     def log_cumsum(self, logs: Array) -> Array:
         return logs.logcumsumexp(-1)
 

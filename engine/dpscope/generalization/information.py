@@ -42,8 +42,8 @@ def max_information(mechanism: Mechanism, *, dataset_size: int, beta: float = 0.
 
 @CACHE.memoize
 def _bound_a(loss: PrivacyLoss, size: float, beta: float) -> float:
-    if math.isinf(loss.mean()):
-        return math.inf
+    if loss.mean() in (0, math.inf):
+        return loss.mean()
     law = _DominatingLaw.of(loss)
     # Keep e^(λl) finite. The best λ is near 1/(l·√n), far above the lower end.
     high = math.log(min(LARGEST_RATE, 200 / law.gains[-1]))

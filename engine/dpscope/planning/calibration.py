@@ -1,23 +1,14 @@
-"""Solving backwards: the least noise, most epochs or largest batch that meets a target.
-
-Each result has itself been put through the accountant and met the target, so it is safe even
-where the measure is not quite monotone.
-"""
+"""Solving backwards: the least noise, most epochs or largest batch that meets a target."""
 
 import math
-from collections.abc import Callable
 from typing import Any, Unpack, cast
 
 from dpscope.mechanisms import DPSGD, Mechanism, compose
-from dpscope.parameters import DATASET_SIZE, EPOCHS, NOISE_MULTIPLIER, SAMPLING_RATE, STEPS
+from dpscope.parameters import DATASET_SIZE, EPOCHS, SAMPLING_RATE, STEPS
 from dpscope.planning.assumptions import Assumptions
+from dpscope.planning.search import boundary, noise_search, solve
 from dpscope.planning.targets import Target, TargetOptions
 from dpscope.schedule import epochs_of
-
-CLOSENESS = 1e-3
-"""The search ends when the setting is this near its boundary, and the measure its target."""
-FINEST = 1e-9
-"""Or when the setting is this near, because the measure jumps there or the target is 0."""
 
 
 class Options(TargetOptions, total=False):
@@ -44,14 +35,10 @@ def calibrate_noise(*, sampling_rate: float, steps: int, **options: Unpack[Optio
     1.29...
     """
     target, assumptions = _read(options)
-    return _boundary(
+    return solve(
+        noise_search(target),
         target,
         lambda noise: assumptions.mechanism(sampling_rate, noise, steps),
-        safest=NOISE_MULTIPLIER.high,
-        riskiest=NOISE_MULTIPLIER.low,
-        start=1,
-        whole=False,
-        at_best=f"the most noise ({NOISE_MULTIPLIER.high:,.0f})",
     )
 
 
@@ -68,21 +55,13 @@ def calibrate_epochs(
     target, assumptions = _read(options)
     rate, most = SAMPLING_RATE.check(sampling_rate), STEPS.high // assumptions.runs
     if assumptions.sampling == "fixed":
-        return _boundary(
-            target,
-            lambda epochs: assumptions.trained(rate, noise_multiplier, epochs),
-            safest=1,
-            riskiest=max(math.floor(most * rate), 1),
-            start=10,
-            at_best="a single epoch",
-        )
-    steps = _boundary(
-        target,
-        lambda steps: assumptions.mechanism(rate, noise_multiplier, int(steps)),
-        safest=1,
-        riskiest=most,
-        start=math.ceil(10 / rate),
-        at_best="a single step",
+        longest = max(math.floor(most * rate), 1)
+        search = boundary(target, safest=1, riskiest=longest, start=10, at_best="a single epoch")
+        return solve(search, target, lambda each: assumptions.trained(rate, noise_multiplier, each))
+    start = math.ceil(10 / rate)
+    search = boundary(target, safest=1, riskiest=most, start=start, at_best="a single step")
+    steps = solve(
+        search, target, lambda each: assumptions.mechanism(rate, noise_multiplier, int(each))
     )
     return epochs_of(sampling_rate=rate, steps=int(steps))
 
@@ -123,9 +102,8 @@ def calibrate_batch_size(
         return size
     at_best = f"the smallest batch ({least:,})"
     start = math.ceil(size / 100)
-    return int(
-        _boundary(target, mechanism, safest=least, riskiest=size, start=start, at_best=at_best)
-    )
+    search = boundary(target, safest=least, riskiest=size, start=start, at_best=at_best)
+    return int(solve(search, target, mechanism))
 
 
 def _read(options: Options) -> tuple[Target, Assumptions]:
@@ -134,52 +112,3 @@ def _read(options: Options) -> tuple[Target, Assumptions]:
     given: dict[str, Any] = {name: value for name, value in options.items() if value is not None}
     assumed = {name: given[name] for name in given.keys() - TargetOptions.__optional_keys__}
     return Target.of(cast(TargetOptions, given)), Assumptions(**assumed)
-
-
-def _boundary(
-    target: Target,
-    mechanism: Callable[[float], Mechanism],
-    *,
-    safest: float,
-    riskiest: float,
-    start: float,
-    at_best: str,
-    whole: bool = True,
-) -> float:
-    """The setting nearest to `riskiest` that meets the target."""
-    low, high = sorted((safest, riskiest))
-    safe: tuple[float, float] | None = None  # A setting and its measure.
-    unsafe: float | None = None
-    setting, stride = start, 2.0
-    while True:
-        setting = float(min(max(setting, low), high))
-        found = target.measure(mechanism(setting))
-        if target.is_met_by(found):
-            safe = setting, found
-        else:
-            unsafe = setting
-
-        if safe is not None and unsafe is not None:
-            gap = abs(safe[0] / unsafe - 1)
-            close = gap <= CLOSENESS and abs(safe[1] - target.value) <= CLOSENESS * target.value
-            if close or gap <= FINEST or (whole and abs(safe[0] - unsafe) == 1):
-                return safe[0]
-            setting = _round_middle(*sorted((safe[0], unsafe)), whole=whole)
-        elif setting != (end := safest if safe is None else riskiest):
-            setting = setting * stride if end > setting else setting / stride
-            setting, stride = (math.floor(setting) if whole else setting), 2 * stride
-        elif safe is not None:
-            return setting
-        else:
-            raise ValueError(
-                f"The target {target.name} = {target.value:g} cannot be reached: even {at_best} "
-                f"gives about {found:.3g}. Relax the target, or change another setting."
-            )
-
-
-def _round_middle(low: float, high: float, *, whole: bool) -> float:
-    """A number near the geometric middle with few digits, so the result is easy to copy."""
-    middle = math.sqrt(low * high)
-    digits = -math.floor(math.log10((middle - low) / 2))
-    rounded = round(middle, min(digits, 0) if whole else digits)
-    return min(max(rounded, low + 1), high - 1) if whole else rounded

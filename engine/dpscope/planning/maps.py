@@ -88,5 +88,5 @@ def _map(
     losses = [loss_of(assumptions.trained(*cell)) for cell in cells]
     values = np.empty(count)
     for places, found in measure_all(losses, measure, torch_backend(device)):
-        values[places] = found
+        values[places] = found[:, 0]
     return values.reshape([length for axis in axes for length in axis.shape])

@@ -6,7 +6,7 @@ import { Charts } from "./charts.js";
 import { patch } from "./patch.js";
 
 /** Past the length that Python refuses with a message, yet short enough to be sent. */
-const LONGEST_LINK = 4000;
+const LONGEST_LINK = 6000;
 /** How soon a view that marks part of itself as busy is asked for again. */
 const REFRESH_MS = 250;
 
@@ -120,6 +120,7 @@ class LiveView {
       if (navigator.clipboard) navigator.clipboard.writeText(code.textContent).catch(() => {});
       else document.execCommand("copy");
     });
+    on("change", ".dp-menu", send);
     on("input", ".dp-slider", send);
     on("pointerdown", ".dp-slider", hold);
     on("keydown", ".dp-slider", hold);

@@ -1,6 +1,5 @@
 """The assumptions as controls, each beside what its other values would cost."""
 
-import math
 from collections.abc import Iterable, Mapping
 from typing import Any
 
@@ -10,9 +9,9 @@ from dpscope_dashboard.answers import Answers
 from dpscope_dashboard.live.cards import Bar, bars, panel
 from dpscope_dashboard.live.controls import box, chooser
 from dpscope_dashboard.live.nodes import Node, element
-from dpscope_dashboard.rounding import up
+from dpscope_dashboard.recipes import counted
 from dpscope_dashboard.scenario import Scenario
-from dpscope_dashboard.statements import NOT_COVERED, counted
+from dpscope_dashboard.statements import NOT_COVERED, bounded
 
 
 def tab(answers: Answers) -> Node:
@@ -54,7 +53,7 @@ def _cost(scenario: Scenario, rule: Parameter | Choice, labels: Mapping[Any, str
                 Bar(
                     label.capitalize(),
                     epsilon,
-                    _spelt(epsilon),
+                    bounded(epsilon),
                     value == getattr(scenario, rule.name),
                 )
             )
@@ -68,7 +67,7 @@ def _around(current: int, usual: list[int]) -> Iterable[int]:
 
 def _microbatched(scenario: Scenario) -> str:
     try:
-        return _spelt(_epsilon(scenario.changed(noise_multiplier=scenario.noise_multiplier / 2)))
+        return bounded(_epsilon(scenario.changed(noise_multiplier=scenario.noise_multiplier / 2)))
     except ValueError:
         return "less noise than dpscope covers"
 
@@ -88,7 +87,3 @@ def _coverage(scenario: Scenario) -> str:
 
 def _epsilon(scenario: Scenario) -> float:
     return upper_epsilon(scenario.mechanism, delta=scenario.delta)
-
-
-def _spelt(epsilon: float) -> str:
-    return "ε = ∞" if math.isinf(epsilon) else f"ε ≤ {up(epsilon)}"

@@ -5,9 +5,9 @@ import math
 from dpscope_dashboard import privacy_statements
 from dpscope_dashboard.answers import Answers
 from dpscope_dashboard.figures.attacks import loss_figure, profile_figure, training_figure
-from dpscope_dashboard.live.cards import card, panel
+from dpscope_dashboard.live.cards import card, panel, pictured
 from dpscope_dashboard.live.controls import box
-from dpscope_dashboard.live.nodes import Node, chart, element
+from dpscope_dashboard.live.nodes import Node, element
 from dpscope_dashboard.settings import BLIND_GUESS, FPR
 
 _CHARTS = {
@@ -29,8 +29,5 @@ def tab(answers: Answers) -> Node:
     if math.isinf(answers.epsilon):
         charts = [panel("Nothing to draw", element("p.note", "Without noise, ε is infinite."))]
     else:
-        charts = [
-            panel(title, chart(draw(answers), label=f"Chart. {title}."))
-            for title, draw in _CHARTS.items()
-        ]
+        charts = [pictured(title, draw(answers)) for title, draw in _CHARTS.items()]
     return element("div.stack", cards, element("div.row", *charts))

@@ -1,0 +1,64 @@
+"""Maps over runs that all have one ε."""
+
+import math
+from collections.abc import Callable
+
+import numpy as np
+
+from dpscope.arrays import Floats
+from dpscope.schedule import epochs_of
+from dpscope_dashboard.figures import style
+from dpscope_dashboard.live.nodes import Figure
+from dpscope_dashboard.rounding import exact, setting
+from dpscope_dashboard.sweeping import Sweep
+
+
+def sweep_figure(
+    sweep: Sweep, noise: Floats, values: Floats, *, spelt: Callable[[float], str], ticks: str
+) -> Figure:
+    """A click on a cell makes it the candidate."""
+    clicks: list[list[dict[str, object] | None]] = [[None] * len(sweep.rates) for _ in sweep.steps]
+    hover = [[""] * len(sweep.rates) for _ in sweep.steps]
+    for (row, column), value in np.ndenumerate(values):
+        if not math.isnan(value):
+            rate, steps, sigma = sweep.rates[column], sweep.steps[row], float(noise[row, column])
+            clicks[row][column] = {
+                "sampling_rate": rate,
+                "noise_multiplier": sigma,
+                "epochs": epochs_of(sampling_rate=rate, steps=steps),
+                "candidate": "run",
+            }
+            hover[row][column] = (
+                f"{spelt(float(value))}<br>q = {setting(rate)}, σ = {exact(sigma)}, {steps:,} steps"
+            )
+    cells = {
+        "type": "heatmap",
+        "z": style.rows(values, digits=7),
+        "colorscale": style.HEAT_SCALE,
+        "colorbar": {"thickness": 12, "outlinewidth": 0, "tickformat": ticks},
+        "xgap": 1,
+        "ygap": 1,
+        "customdata": clicks,
+        "text": hover,
+        "hoverinfo": "text",
+        "hoverongaps": False,
+    }
+    return style.figure(
+        [cells],
+        x=_axis(sweep.rates, "Sampling rate q"),
+        y=_axis(sweep.steps, "Steps T"),
+        hovermode="closest",
+        margin={"l": 72, "r": 84, "t": 8, "b": 44},
+    )
+
+
+def _axis(values: tuple[float, ...], title: str) -> Figure:
+    """Cells are drawn at 0, 1, 2, …, and every second one is labelled, with the last."""
+    places = list(range(len(values) - 1, -1, -2))
+    return {
+        "tickvals": places,
+        "ticktext": [setting(values[place]) for place in places],
+        "showgrid": False,
+        "zeroline": False,
+        "title": style.title(title),
+    }

@@ -1,0 +1,133 @@
+"""Up to six pinned mechanisms: Δ between each two, and accuracy against risk."""
+
+import contextlib
+import dataclasses
+import math
+from collections.abc import Callable
+from functools import partial
+
+import dpscope
+from dpscope import Mechanism
+from dpscope_dashboard.compare_statements import fine
+from dpscope_dashboard.comparing import Comparison, efficient, epsilon_of
+from dpscope_dashboard.figures.shortlist import Point, pareto_figure
+from dpscope_dashboard.live.cards import panel, pictured, table
+from dpscope_dashboard.live.controls import button, field
+from dpscope_dashboard.live.nodes import Child, Node, element
+from dpscope_dashboard.live.view import Field
+from dpscope_dashboard.recipes import ACCURACY, MAX_SHORTLIST, Recipe
+from dpscope_dashboard.scenario import Scenario
+from dpscope_dashboard.statements import NOT_COVERED, bounded
+
+LETTERS = "ABCDEF"
+
+
+class _Percentage:
+    """An accuracy as people type it, or nothing."""
+
+    name, label = ACCURACY.name, ACCURACY.label
+
+    def check(self, value: object) -> float | None:
+        return None if value is None else ACCURACY.check(value)
+
+    def parse(self, text: str) -> float | None:
+        return ACCURACY.parse(text.strip().removesuffix("%")) if text.strip() else None
+
+
+def tab(comparison: Comparison) -> Node:
+    scenario = comparison.scenario
+    if not scenario.shortlist:
+        advice = f"Pin the candidate, change it, and pin it again, up to {MAX_SHORTLIST} times."
+        return panel("The shortlist is empty", element("p.note", advice))
+    built: dict[str, Mechanism] = {}
+    entries = dict(zip(LETTERS, scenario.shortlist, strict=False))
+    for letter, recipe in entries.items():
+        with contextlib.suppress(ValueError):  # The assumptions have changed since it was pinned.
+            built[letter] = scenario.built(recipe)
+    costs = {k: dpscope.delta_divergence(comparison.baseline, each) for k, each in built.items()}
+    measured = {k: (costs[k], score) for k in built if (score := entries[k].accuracy) is not None}
+    best = dict(zip(measured, efficient(list(measured.values())), strict=True))
+
+    def row(letter: str) -> list[Child]:
+        place, figures = LETTERS.index(letter), [NOT_COVERED, ""]
+        if letter in built:
+            figures = [bounded(epsilon_of(built[letter], scenario)), fine(costs[letter])]
+        accuracy = entries[letter].accuracy
+        return [
+            element("b", letter),
+            entries[letter].describe(),
+            *figures,
+            field(ACCURACY, accuracy, name=f"shortlist.{place}", owner=letter, bare=True),
+            element("b", "Efficient" if best.get(letter) else "", data_testid=f"pareto-{letter}"),
+            element(
+                "div.switch",
+                button("As baseline", action=f"shortlist.{place}.baseline"),
+                button("Remove", action=f"shortlist.{place}.remove"),
+            ),
+        ]
+
+    listing = table(
+        ["", "Mechanism", "Budget", "Δ from baseline", "Accuracy %", "Pareto", ""],
+        map(row, entries),
+        style="--columns:16px 1fr 80px 110px 90px 66px 190px",
+    )
+    points = [Point(*measured[letter], letter, best[letter]) for letter in measured]
+    title = "What accuracy costs in risk"
+    plot = (
+        pictured(title, pareto_figure(points))
+        if points
+        else panel(title, element("p.note", "Enter the accuracy that you measured with each."))
+    )
+    top = element("section.card", listing, aria_label="Shortlist")
+    return element("div.stack", top, element("div.row.tall", _matrix(built), plot))
+
+
+def _matrix(built: dict[str, Mechanism]) -> Node:
+    def cell(kept: str, chosen: str) -> Node:
+        cost = dpscope.delta_divergence(built[kept], built[chosen])
+        shade = f"--share:{min(100 * math.sqrt(cost), 50):.0f}%"
+        return element("span.shaded", fine(cost), style=shade, data_testid=f"{kept}-{chosen}")
+
+    return panel(
+        "Δ: the cost of choosing the column over the row",
+        table(
+            ["", *built],
+            ([element("b", kept), *(cell(kept, chosen) for chosen in built)] for kept in built),
+            style=f"--columns:16px repeat({MAX_SHORTLIST}, 1fr);min-width:420px",
+        ),
+        element("p.assumptions", "A column of zeros dominates all the others."),
+    )
+
+
+def _entry(scenario: Scenario, place: int) -> Recipe:
+    if place >= len(scenario.shortlist):
+        raise ValueError(f"The shortlist has no entry {LETTERS[place]}.")
+    return scenario.shortlist[place]
+
+
+def _replaced(scenario: Scenario, place: int, *entries: Recipe) -> Scenario:
+    shortlist = scenario.shortlist
+    return scenario.changed(shortlist=(*shortlist[:place], *entries, *shortlist[place + 1 :]))
+
+
+def _score(place: int, scenario: Scenario, accuracy: float | None) -> Scenario:
+    entry = dataclasses.replace(_entry(scenario, place), accuracy=accuracy)
+    return _replaced(scenario, place, entry)
+
+
+def _as_baseline(place: int, scenario: Scenario) -> Scenario:
+    return scenario.changed(baseline=dataclasses.replace(_entry(scenario, place), accuracy=None))
+
+
+ACTIONS: dict[str, Callable[[Scenario], Scenario]] = {
+    f"shortlist.{place}.{name}": action
+    for place in range(MAX_SHORTLIST)
+    for name, action in (
+        ("baseline", partial(_as_baseline, place)),
+        ("remove", partial(_replaced, place=place)),
+    )
+}
+FIELDS = {
+    f"shortlist.{place}": Field(_Percentage(), partial(_score, place))
+    for place in range(MAX_SHORTLIST)
+}
