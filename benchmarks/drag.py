@@ -1,5 +1,6 @@
 """How the dashboard follows real pointer events in headless Chromium: python -m benchmarks.drag"""
 
+import re
 import statistics
 import sys
 import time
@@ -75,7 +76,8 @@ def drag(page, parameter):
     scenario = read_link(urlsplit(page.url).query).scenario
     expected = up(dpscope.epsilon(scenario.run, delta=scenario.delta))
     at_the_end = getattr(scenario, parameter.name) == parameter.slider[1]
-    painted = at_the_end and page.get_by_test_id("epsilon").inner_text() == expected
+    shown = page.get_by_test_id(re.compile("^(candidate-)?epsilon$")).inner_text()
+    painted = at_the_end and shown.removeprefix("ε ≤ ") == expected
     return rates, page.evaluate("[...flickers]"), painted
 
 

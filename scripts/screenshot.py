@@ -1,20 +1,27 @@
-"""Retake the README's screenshots: python -m scripts.screenshot"""
+"""Retake the docs' screenshots: python -m scripts.screenshot"""
 
 from pathlib import Path
 
 from tests import harness
 
 FOLDER = Path(__file__).parents[1] / "docs" / "images"
+SHOTS = {
+    "explore-light": ("", "light"),
+    "explore-dark": ("", "dark"),
+    "privacy": ("privacy?privacy_tab=map", "light"),
+    "compare": ("compare?baseline=gaussian:1&candidate=laplace:1", "light"),
+}
 
 
 def main() -> None:
     with harness.dashboard() as address, harness.chromium() as browser:
-        for scheme in ("light", "dark"):
+        for name, (path, scheme) in SHOTS.items():
             page = browser.new_page(viewport=harness.SCREEN, color_scheme=scheme)
-            page.goto(address)
-            harness.wait_for_answers(page)
-            page.wait_for_load_state("networkidle")
-            page.screenshot(path=FOLDER / f"explore-{scheme}.png")
+            page.goto(f"{address}/{path}")
+            harness.wait_for_answers(page, 1)
+            page.locator(".dp-live [aria-busy]").wait_for(state="detached", timeout=120_000)
+            page.wait_for_timeout(1000)  # For the last charts.
+            page.screenshot(path=FOLDER / f"{name}.png")
 
 
 if __name__ == "__main__":

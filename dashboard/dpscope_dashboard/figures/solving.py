@@ -12,7 +12,7 @@ from dpscope_dashboard.rounding import exact
 from dpscope_dashboard.settings import TARGET
 from dpscope_dashboard.solving import Solution, target_of
 
-_FACTORS = 2 ** np.linspace(-1.25, 1.25, 11)
+_FACTORS = 2 ** np.linspace(-1.25, 1.25, 7)
 _LABELS = {
     "epsilon": "Privacy budget ε",
     "noise_multiplier": "Noise multiplier σ",
@@ -30,7 +30,7 @@ def solving_figure(answers: Answers, solution: Solution) -> Figure:
             points[value] = target.measure(scenario.changed(**{name: value}).mechanism)
     x, y = np.array(list(points)), np.array(list(points.values()))
     traces = [
-        style.line(x, y, name="", colour=style.RUN),
+        style.line(x, y, name="", colour=style.RUN, curved=True),
         style.marker(
             solution.value,
             solution.achieved,

@@ -24,7 +24,14 @@ HEAT_SCALE = [[0, "#e3eefb"], [0.5, RUN], [1, "#0b3b75"]]
 
 
 def line(
-    x: Floats, y: Floats, *, name: str, colour: str, dash: str = "solid", **extra: Any
+    x: Floats,
+    y: Floats,
+    *,
+    name: str,
+    colour: str,
+    dash: str = "solid",
+    curved: bool = False,
+    **extra: Any,
 ) -> dict[str, Any]:
     return {
         "type": "scatter",
@@ -32,7 +39,12 @@ def line(
         "name": name,
         "x": _compact(x),
         "y": _compact(y),
-        "line": {"color": colour, "width": 3 if dash == "solid" else 2, "dash": dash},
+        "line": {
+            "color": colour,
+            "width": 3 if dash == "solid" else 2,
+            "dash": dash,
+            "shape": "spline" if curved else "linear",
+        },
         "hoverinfo": "skip",
         **extra,
     }

@@ -20,7 +20,7 @@ from dpscope.planning.assumptions import Assumptions
 from dpscope.planning.search import Search, noise_search
 from dpscope.planning.targets import Target
 
-TYPICAL_TRIES = 14
+TYPICAL_TRIES = 8
 """How many times a search asks the accountant. It only scales the progress."""
 LARGEST_LOG_ODDS = 12
 """At priors more lopsided than this, no gap can reach 1e-5."""

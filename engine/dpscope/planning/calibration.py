@@ -50,7 +50,7 @@ def calibrate_epochs(
     With fixed batches the result is whole, because a pass that is begun counts in full.
 
     >>> calibrate_epochs(sampling_rate=0.01, noise_multiplier=2, advantage=0.1)
-    22.3
+    22.31
     """
     target, assumptions = _read(options)
     rate, most = SAMPLING_RATE.check(sampling_rate), STEPS.high // assumptions.runs

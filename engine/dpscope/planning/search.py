@@ -16,6 +16,8 @@ CLOSENESS = 1e-3
 """The search ends when the setting is this near its boundary, and the measure its target."""
 FINEST = 1e-9
 """Or when the setting is this near, because the measure jumps there or the target is 0."""
+SECANT_TRIES = 10
+"""After this many tries the measure is not smooth, and the search only bisects."""
 
 Search: TypeAlias = Generator[float, float, float]
 """Yields settings to try and is sent the measure of each, so that many can share a batch."""
@@ -50,10 +52,11 @@ def boundary(
     low, high = sorted((safest, riskiest))
     safe: tuple[float, float] | None = None  # A setting and its measure.
     unsafe: float | None = None
-    setting, stride = start, 2.0
+    setting, stride, tried = start, 2.0, []
     while True:
         setting = float(min(max(setting, low), high))
         found = yield setting
+        tried.append((setting, found))
         if target.is_met_by(found):
             safe = setting, found
         else:
@@ -64,7 +67,9 @@ def boundary(
             close = gap <= CLOSENESS and abs(safe[1] - target.value) <= CLOSENESS * target.value
             if close or gap <= FINEST or (whole and abs(safe[0] - unsafe) == 1):
                 return safe[0]
-            setting = _round_middle(*sorted((safe[0], unsafe)), whole=whole)
+            ends = sorted((safe[0], unsafe))
+            guess = _secant(tried[-2:], target.value, *ends) if len(tried) < SECANT_TRIES else None
+            setting = _round_between(guess, *ends, whole=whole)
         elif setting != (end := safest if safe is None else riskiest):
             setting = setting * stride if end > setting else setting / stride
             setting, stride = (math.floor(setting) if whole else setting), 2 * stride
@@ -77,9 +82,23 @@ def boundary(
             )
 
 
-def _round_middle(low: float, high: float, *, whole: bool) -> float:
-    """A number near the geometric middle with few digits, so the result is easy to copy."""
-    middle = math.sqrt(low * high)
-    digits = -math.floor(math.log10((middle - low) / 2))
+def _secant(
+    points: list[tuple[float, float]], wanted: float, low: float, high: float
+) -> float | None:
+    """Where a power law through two points meets the target, if that is between the ends."""
+    (x0, y0), (x1, y1) = points
+    if not all(0 < y < math.inf for y in (y0, y1, wanted)) or y0 == y1:
+        return None
+    step = math.log(x1 / x0) * math.log(wanted / y1) / math.log(y1 / y0)
+    # Near the boundary, step just across it, so that both ends close in.
+    step = math.copysign(max(abs(step), CLOSENESS / 2), step)
+    return x1 * math.exp(step) if math.log(low / x1) < step < math.log(high / x1) else None
+
+
+def _round_between(guess: float | None, low: float, high: float, *, whole: bool) -> float:
+    """The guess, or else the middle, with few digits so that the result is easy to copy."""
+    middle = guess or math.sqrt(low * high)
+    room = min(middle - low, high - middle, middle * CLOSENESS if guess else math.inf)
+    digits = -math.floor(math.log10(max(room, middle * FINEST / 10) / 2))
     rounded = round(middle, min(digits, 0) if whole else digits)
     return min(max(rounded, low + 1), high - 1) if whole else rounded
