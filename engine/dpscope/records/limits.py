@@ -1,0 +1,38 @@
+"""How much is read. Each limit is checked before the memory is taken."""
+
+from dpscope.records.messages import RefusalError
+
+GIB = 2**30
+MAX_INPUT_BYTES = GIB
+"""The files as they are stored or uploaded."""
+MAX_DECODED_BYTES = GIB
+"""The same files decompressed, and the array that they become. A laptop holds a few copies."""
+MAX_RECORDS = 1_000_000
+MAX_FILES = 2 * MAX_RECORDS
+"""Leaves room for the stray file that macOS adds for every image."""
+MAX_IMAGE_PIXELS = 50_000_000
+"""Admits a phone's photo, which is decoded whole before it shrinks."""
+MAX_UNPACKED_IMAGE_BYTES = 4 * GIB
+"""All images before they shrink. They are decoded one by one, so this bounds time, not memory."""
+MAX_IMAGE_SIDE = 256
+"""Image files shrink to this, so that thousands of photos fit in memory."""
+MAX_LINE_CHARACTERS = 2**21
+"""Admits a 256×256 colour image as one row of a table."""
+
+
+def check_size(name: str, what: str, size: int, limit: int) -> None:
+    if size > limit:
+        raise RefusalError(
+            name, f"{what} {size:,} bytes, past the limit of {limit / GIB:g} GiB. Use a sample."
+        )
+
+
+def check_decoded(name: str, size: int) -> None:
+    check_size(name, "once decompressed and decoded it takes at least", size, MAX_DECODED_BYTES)
+
+
+def check_count(name: str, count: int) -> None:
+    if count > MAX_RECORDS:
+        raise RefusalError(
+            name, f"it has more than the limit of {MAX_RECORDS:,} records. Use a sample."
+        )
