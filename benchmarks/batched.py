@@ -11,14 +11,24 @@ import dpscope
 from dpscope.batching.backend import torch_backend
 from dpscope.cache import CACHE
 from dpscope.planning.assumptions import Assumptions
+from dpscope.progress import unwatched
+from dpscope.reconstruction.attacks.trial import run_attacks
+from dpscope.reconstruction.catalogue import bundled_records
+from dpscope.reconstruction.spaces import sample_of
 from tests.cases import sweep
 
 REPEATS = 3
+IMAGES = bundled_records("fashion-mnist")
 
 
 def grid(size):
     rates, noises = np.geomspace(1e-3, 0.1, size), np.geomspace(0.7, 5, size)
     return {"sampling_rates": rates, "noise_multipliers": noises, "epochs": 20}
+
+
+def attacks(device):
+    run = dpscope.DPSGD(256 / 60_000, 1.1, 14_063)
+    run_attacks(sample_of(IMAGES, device=device), run, 1, [3.3, 1.1, 0.37, 0.037], unwatched)
 
 
 FEATURES = {
@@ -29,6 +39,11 @@ FEATURES = {
         None,
     ),
     "Same-ε sweep, 12×12": (lambda device: sweep(device, size=12), 15),
+    "Pixel profile, 12,000 images": (
+        lambda device: dpscope.profile_source(IMAGES, device=device),
+        None,
+    ),
+    "All attacks, five runs": (attacks, None),
 }
 """What to run, and the most seconds that it may take on the CPU."""
 

@@ -1,18 +1,15 @@
 """How the dashboard follows real pointer events in headless Chromium: python -m benchmarks.drag"""
 
-import re
 import statistics
 import sys
 import time
 from urllib.parse import urlsplit
 
-import dpscope
 from dpscope.cache import CACHE
 from dpscope_dashboard.link import read_link
 from dpscope_dashboard.live import slider
 from dpscope_dashboard.live.controls import SLIDERS
 from dpscope_dashboard.live.frame import Change, draw
-from dpscope_dashboard.rounding import up
 from dpscope_dashboard.views import VIEWS
 from tests import harness
 
@@ -28,6 +25,7 @@ DRAGS = [
     ("Privacy: assumptions", "privacy", "privacy_tab=assumptions", 0, NOISE),
     ("Privacy: attack risk", "privacy", "privacy_tab=attacks", 3, NOISE),
     ("Privacy: solve", "privacy", "privacy_tab=solve", 1, EPOCHS),
+    ("Reconstruction", "reconstruction", "", 2, EPOCHS),
     ("Compare: curves", "compare", "", 3, NOISE),
     ("Compare: composition", "compare", "compare_tab=composition", 1, NOISE),
 ]
@@ -74,10 +72,11 @@ def drag(page, parameter):
     page.wait_for_timeout(1000)
 
     scenario = read_link(urlsplit(page.url).query).scenario
-    expected = up(dpscope.epsilon(scenario.run, delta=scenario.delta))
     at_the_end = getattr(scenario, parameter.name) == parameter.slider[1]
-    shown = page.get_by_test_id(re.compile("^(candidate-)?epsilon$")).inner_text()
-    painted = at_the_end and shown.removeprefix("ε ≤ ") == expected
+    figure = page.locator(".dp-headline > [data-testid]").first
+    shown = figure.inner_text()
+    page.reload()
+    painted = at_the_end and figure.inner_text() == shown
     return rates, page.evaluate("[...flickers]"), painted
 
 

@@ -9,6 +9,7 @@ SHOTS = {
     "explore-light": ("", "light"),
     "explore-dark": ("", "dark"),
     "privacy": ("privacy?privacy_tab=map", "light"),
+    "reconstruction": ("reconstruction?reconstruction_tab=attacks", "light"),
     "compare": ("compare?baseline=gaussian:1&candidate=laplace:1", "light"),
 }
 

@@ -7,10 +7,11 @@ from pathlib import Path
 import numpy as np
 from dp_accounting import dp_event
 
-from dpscope import DPSGD
+from dpscope import DPSGD, Gaussian, Records
 from dpscope.batching.backend import torch_backend
 from dpscope.comparison.same_epsilon import same_epsilon
 from dpscope.planning.assumptions import Assumptions
+from dpscope.reconstruction.catalogue import bundled_records
 
 SAMPLES = Path(__file__).parent / "samples"
 
@@ -66,7 +67,7 @@ MAPS = {
 
 
 def sweep(device, *, size=3, **changes):
-    """Every stage of a sweep over runs with ε = 8."""
+    """A sweep over runs with ε = 8."""
     question = {
         "sampling_rates": np.geomspace(0.01, 0.9, size).tolist(),
         "steps": np.linspace(500, 1500, size).astype(int).tolist(),
@@ -76,4 +77,13 @@ def sweep(device, *, size=3, **changes):
         "blind_guess": 0.01,
         "assumptions": Assumptions(),
     }
-    return list(same_epsilon(**question | changes, xp=torch_backend(device)))
+    return same_epsilon(**question | changes, xp=torch_backend(device))
+
+
+def leaking(nats):
+    return Gaussian(1 / math.sqrt(2 * nats))
+
+
+def bundled(name, count):
+    whole = bundled_records(name)
+    return Records(values=whole.values[:count], labels=whole.labels[:count], notes=())

@@ -1,9 +1,29 @@
+import os
+
 import pytest
 
-from tests import harness
+from dpscope.reconstruction import backbone
+from tests import alexnet, harness
+
+os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")  # As the command does.
+
+
+@pytest.fixture(scope="session", autouse=True)
+def own_folders(tmp_path_factory):
+    """No test sees the developer's cache or weights, or adds to them."""
+    with pytest.MonkeyPatch.context() as patch:
+        for name in ("DPSCOPE_CACHE", "TORCH_HOME"):
+            patch.setenv(name, str(tmp_path_factory.mktemp(name)))
+        patch.delenv(backbone.VARIABLE, raising=False)
+        yield
 
 
 @pytest.fixture(scope="session")
 def address():
     with harness.dashboard() as url:
         yield url
+
+
+@pytest.fixture(scope="session")
+def weights(tmp_path_factory):
+    return alexnet.save_weights(tmp_path_factory.mktemp("weights"))

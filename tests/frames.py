@@ -2,6 +2,7 @@
 
 import time
 
+from dpscope_dashboard.desk import Desk
 from dpscope_dashboard.link import read_link, write_link
 from dpscope_dashboard.live.frame import Change, draw
 from dpscope_dashboard.scenario import Scenario
@@ -9,11 +10,13 @@ from dpscope_dashboard.views import VIEWS
 
 
 def frame(view, change=None, **settings):
-    return draw(VIEWS[view], write_link(Scenario(**settings)), change and Change(*change))
+    scenario = Scenario(**settings)
+    return draw(VIEWS[view], write_link(scenario), change and Change(*change), scenario.desk)
 
 
 def finished(view, **settings):
     """The frame once no background work is left."""
+    settings.setdefault("desk", Desk())
     for _ in range(900):
         if not marked(drawn := frame(view, **settings), "aria-busy"):
             return drawn

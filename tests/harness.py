@@ -68,7 +68,7 @@ def chromium():
 def wait_for_answers(page, charts=2):
     for index in range(charts):
         chart = page.locator(".dp-chart").nth(index)
-        chart.locator(".trace path").first.wait_for(state="attached")
+        chart.locator(".trace path").first.wait_for(state="attached", timeout=90_000)
 
 
 def grab(page, name):

@@ -13,17 +13,17 @@ from dpscope.accounting.measures import implied_tradeoff
 from dpscope.arrays import Floats
 from dpscope.comparison.divergence import Gap, largest_gap
 from dpscope.generalization.risk import average_risk_bound, beta_for
+from dpscope.reconstruction.catalogue import BUNDLED_PROFILES, SOURCES
+from dpscope_dashboard.data import data_of, profile_of
+from dpscope_dashboard.jobs import Status
 from dpscope_dashboard.scenario import Scenario
-from dpscope_dashboard.settings import PROFILE
 
 CONFIDENCE = 0.95
 
 
 class RecordAnswers(NamedTuple):
-    """The answers that hold only when each person has one record."""
+    """The bounds on generalization, which hold only when each person has one record."""
 
-    leakage: float
-    floor: ReconstructionFloor
     max_information: float
     risk: float
     average_risk: float
@@ -32,8 +32,27 @@ class RecordAnswers(NamedTuple):
 @dataclass(frozen=True)
 class Answers:
     scenario: Scenario
-    profile: SourceProfile
-    data_name: str
+    saved: tuple[str, SourceProfile] | None = None
+    """A profile, with its name, that stands in for the scenario's data."""
+
+    @cached_property
+    def profile(self) -> Status[SourceProfile]:
+        return Status(result=self.saved[1]) if self.saved else profile_of(self.scenario)
+
+    @property
+    def data_name(self) -> str:
+        return self.saved[0] if self.saved else data_of(self.scenario).title
+
+    @property
+    def data_warnings(self) -> tuple[str, ...]:
+        return () if self.saved else data_of(self.scenario).warnings
+
+    @cached_property
+    def floor(self) -> ReconstructionFloor | None:
+        """None without a profile, and for several records a person."""
+        if self.profile.result is None or self.scenario.group_size > 1:
+            return None
+        return dpscope.reconstruction_floor(self.scenario.mechanism, self.profile.result)
 
     @cached_property
     def epsilon(self) -> float:
@@ -49,6 +68,12 @@ class Answers:
         return dpscope.advantage(self.scenario.mechanism)
 
     @cached_property
+    def leakage(self) -> float | None:
+        """None for several records a person."""
+        covered = self.scenario.group_size == 1
+        return dpscope.information_leakage(self.scenario.mechanism) if covered else None
+
+    @cached_property
     def record(self) -> RecordAnswers | None:
         """None where the bounds do not cover the scenario's assumptions."""
         scenario = self.scenario
@@ -56,8 +81,6 @@ class Answers:
             return None
         runs, size, error = scenario.mechanism, scenario.dataset_size, scenario.training_error
         return RecordAnswers(
-            dpscope.information_leakage(runs),
-            dpscope.reconstruction_floor(runs, self.profile),
             dpscope.max_information(runs, dataset_size=size, beta=beta_for(CONFIDENCE)),
             dpscope.risk_bound(
                 runs, dataset_size=size, training_error=error, confidence=CONFIDENCE
@@ -101,6 +124,9 @@ class Answers:
 
 
 def answer(scenario: Scenario, *, profile_file: str | None = None) -> Answers:
-    """A `profile_file` stands in for the scenario's bundled profile."""
-    profile = dpscope.load_profile(profile_file or scenario.profile)
-    return Answers(scenario, profile, profile_file or PROFILE.options[scenario.profile])
+    """A `profile_file`, which may also be a bundled name, stands in for the scenario's data."""
+    if profile_file is None:
+        return Answers(scenario)
+    bundled = BUNDLED_PROFILES.get(profile_file)
+    name = SOURCES[bundled[0]].title if bundled else profile_file
+    return Answers(scenario, (name, dpscope.load_profile(profile_file)))

@@ -3,7 +3,7 @@
 import streamlit as st
 
 from dpscope_assets import ASSETS
-from dpscope_dashboard.pages import compare, explore, privacy
+from dpscope_dashboard.pages import compare, explore, privacy, reconstruction
 
 
 def show() -> None:
@@ -12,6 +12,7 @@ def show() -> None:
     pages = [
         st.Page(explore.show, title="Explore", default=True),
         st.Page(privacy.show, title="Privacy", url_path="privacy"),
+        st.Page(reconstruction.show, title="Reconstruction", url_path="reconstruction"),
         st.Page(compare.show, title="Compare", url_path="compare"),
     ]
     st.navigation(pages, position="top").run()

@@ -2,6 +2,7 @@
 
 import contextlib
 import io
+import os
 import sys
 from collections.abc import Callable, Iterator
 from typing import Any
@@ -12,8 +13,9 @@ import dpscope
 from dpscope import parameters
 from dpscope.parameters import Choice, Parameter
 from dpscope.planning.targets import TARGETS
-from dpscope_dashboard import settings, solving
-from dpscope_dashboard.answers import Answers, answer
+from dpscope.reconstruction import backbone
+from dpscope_dashboard import profile_command, settings, solving
+from dpscope_dashboard.answers import answer
 from dpscope_dashboard.report import FORMATS, paragraph, solution_as_json
 from dpscope_dashboard.rounding import setting
 from dpscope_dashboard.scenario import Scenario
@@ -81,10 +83,19 @@ def _format_option(*forms: str) -> Callable[[Command], Command]:
     "--port", type=click.IntRange(1, 65535), help="The port. By default, the first free from 8501."
 )
 @click.option("--no-browser", is_flag=True, help="Do not open a browser.")
+@click.option(
+    "--lpips-weights",
+    type=click.Path(exists=True, dir_okay=False, resolve_path=True),
+    help="torchvision's AlexNet weights, for floors in LPIPS.",
+)
 @click.version_option(dpscope.__version__, prog_name="dpscope")
 @click.pass_context
-def command(context: click.Context, host: str, port: int | None, no_browser: bool) -> None:
+def command(
+    context: click.Context, host: str, port: int | None, no_browser: bool, lpips_weights: str | None
+) -> None:
     """See what a DP-SGD configuration protects. With no command, start the dashboard."""
+    if lpips_weights:
+        os.environ[backbone.VARIABLE] = lpips_weights
     if context.invoked_subcommand is None:
         if not host.strip():  # An empty address would listen on every interface.
             raise click.UsageError("--host must name an address, such as 127.0.0.1.")
@@ -104,7 +115,7 @@ def command(context: click.Context, host: str, port: int | None, no_browser: boo
 def report(form: str, profile: str, **flags: Any) -> None:
     """Print the five answers for a run. Settings left out are the opening run's."""
     with _as_usage_error():
-        click.echo(FORMATS[form](_answers(_given(flags), profile)))
+        click.echo(FORMATS[form](answer(Scenario().changed(**_given(flags)), profile_file=profile)))
 
 
 @command.command()
@@ -133,10 +144,13 @@ def calibrate(solved: str, form: str, profile: str, **flags: Any) -> None:
     given |= {"solve_for": unknown, "target": target, f"target_{target}": given[target]}
     del given[target]
     with _as_usage_error():
-        answers = _answers(given, profile)
+        answers = answer(Scenario().changed(**given), profile_file=profile)
         solution = solving.solve(answers)
     text = paragraph(solving.statement(answers, solution))
     click.echo(text if form == "text" else solution_as_json(answers, solution))
+
+
+command.add_command(profile_command.profile)
 
 
 def _given(flags: dict[str, Any]) -> dict[str, Any]:
@@ -147,12 +161,6 @@ def _given(flags: dict[str, Any]) -> dict[str, Any]:
     if "batch_size" in given and "dataset_size" not in given:
         raise click.UsageError("--batch-size needs --dataset-size.")
     return given
-
-
-def _answers(given: dict[str, Any], profile: str) -> Answers:
-    if profile in settings.PROFILE.options:
-        return answer(Scenario().changed(**given, profile=profile))
-    return answer(Scenario().changed(**given), profile_file=profile)
 
 
 @contextlib.contextmanager
@@ -168,4 +176,6 @@ def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="replace")
+    # torch's threads spin while they wait, which is ruinous beside a browser on a few cores.
+    os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
     command(prog_name="dpscope")

@@ -13,8 +13,16 @@ class Example(NamedTuple):
     scenario: Scenario
 
     def load(self, current: Scenario) -> Scenario:
-        """The example, with the viewer's own tabs, targets and comparisons."""
-        kept = ["candidate", "shortlist", *(rule.name for rule in VIEWING)]
+        """The example, with the viewer's own data, tabs, targets and comparisons."""
+        kept = [
+            "desk",
+            "profile",
+            "space",
+            "region",
+            "candidate",
+            "shortlist",
+            *(rule.name for rule in VIEWING),
+        ]
         return self.scenario.changed(**{name: getattr(current, name) for name in kept})
 
 

@@ -3,72 +3,124 @@
 import threading
 import time
 from collections import OrderedDict
-from collections.abc import Callable, Hashable, Iterator
+from collections.abc import Callable, Hashable
 from concurrent import futures
 from dataclasses import dataclass
-from typing import Any, TypeVar, cast
+from typing import Any, Generic, TypeVar
+
+from dpscope.progress import Progress
 
 T = TypeVar("T")
 
-KEPT = 256
-"""How many jobs, with their results, are remembered."""
+CLOSING = threading.Event()
+"""Set when the server stops, so that it need not wait for any job."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Status(Generic[T]):
+    result: T | None = None
+    progress: float = 0
+    error: ValueError | None = None
+    """Why there is no result, in words for the viewer."""
+    cancelled: bool = False
+
+    @property
+    def busy(self) -> bool:
+        return self.result is None and self.error is None and not self.cancelled
+
+
+class _StoppedError(Exception):
+    """Raised into a job through its `Progress`."""
 
 
 @dataclass
 class _Job:
     first_asked: float
     last_asked: float
+    status: Status[Any]
     future: futures.Future[None] | None = None
-    latest: Any = None
 
 
 @dataclass(kw_only=True)
 class Jobs:
-    workers: int
+    pool: futures.Executor
     delay: float = 0
     """A job starts once it has been wanted for this long, so a drag starts none."""
     wait: float = 0
     """How long a poll waits for its job to end."""
     patience: float = 3
-    """A job that has not been polled for this long stops at its next result."""
+    """A job that has not been polled for this long stops."""
+    kept: int = 256
+    """How many jobs, with their results, are remembered."""
+    exclusive: bool = False
+    """Whether asking for one job stops the others, as it should when all are one viewer's."""
 
     def __post_init__(self) -> None:
-        self._pool = futures.ThreadPoolExecutor(self.workers, "dpscope-job")
         self._jobs: OrderedDict[Hashable, _Job] = OrderedDict()
         self._lock = threading.Lock()
 
-    def poll(self, key: Hashable, work: Callable[[], Iterator[T]]) -> T | None:
-        """The latest result that `work` has yielded, if any. Equal keys share one job.
-
-        If the work failed, its error is raised here, and the next poll starts afresh.
-        """
+    def poll(self, key: Hashable, work: Callable[[Progress], T]) -> Status[T]:
+        """Equal keys share one job. An error other than a `ValueError` is raised here, once."""
         now = time.monotonic()
         with self._lock:
-            job = self._jobs.setdefault(key, _Job(now, now))
+            if self.exclusive:
+                self._drop(lambda other, job: other != key and job.status.busy)
+            job = self._jobs.setdefault(key, _Job(now, now, Status()))
             self._jobs.move_to_end(key)
-            if len(self._jobs) > KEPT:
+            if len(self._jobs) > self.kept:
                 self._jobs.popitem(last=False)
             job.last_asked = now
-            if job.future is None and now - job.first_asked >= self.delay:
-                job.future = self._pool.submit(self._run, job, work)
-            future = job.future
-        if future and futures.wait([future], self.wait).done and (error := future.exception()):
-            job.future = job.latest = None
-            raise error
-        return cast(T | None, job.latest)
-
-    def _run(self, job: _Job, work: Callable[[], Iterator[Any]]) -> None:
-        results = work()
-        while True:
+            if job.future is None and job.status.busy and now - job.first_asked >= self.delay:
+                job.future = self.pool.submit(self._run, key, job, work)
+        ended = job.future and futures.wait([job.future], self.wait).done
+        if job.future and ended and (error := job.future.exception()):
             with self._lock:
-                if time.monotonic() - job.last_asked > self.patience:
-                    job.future = job.latest = None
-                    return
-            if (result := next(results, None)) is None:
-                return
-            job.latest = result
+                self._jobs.pop(key, None)
+            raise error
+        return job.status
+
+    def cancel(self) -> None:
+        """Stop what is running. Polls do not start it again until `retry`."""
+        with self._lock:
+            for job in self._jobs.values():
+                if job.status.busy:
+                    job.status = Status(cancelled=True)
+
+    def retry(self) -> None:
+        """Forget what was cancelled or refused."""
+        with self._lock:
+            self._drop(lambda _, job: job.status.cancelled or job.status.error is not None)
+
+    def clear(self) -> None:
+        with self._lock:
+            self._jobs.clear()
+
+    def _drop(self, unwanted: Callable[[Hashable, _Job], bool]) -> None:
+        for key in [key for key, job in self._jobs.items() if unwanted(key, job)]:
+            del self._jobs[key]
+
+    def _run(self, key: Hashable, job: _Job, work: Callable[[Progress], Any]) -> None:
+        def progress(share: float) -> None:
+            with self._lock:
+                if self._jobs.get(key) is not job or job.status.cancelled:
+                    raise _StoppedError
+                if CLOSING.is_set() or time.monotonic() - job.last_asked > self.patience:
+                    del self._jobs[key]
+                    raise _StoppedError
+                job.status = Status(progress=share)
+
+        try:
+            progress(0)
+            job.status = Status(result=work(progress), progress=1)
+        except ValueError as error:
+            job.status = Status(error=error.with_traceback(None))
+        except _StoppedError:
+            return
 
 
-QUICK = Jobs(workers=2, wait=0.25, patience=1)
+HEAVY_POOL = futures.ThreadPoolExecutor(2, "dpscope-heavy")
+"""For profiles and attacks, which take seconds to minutes."""
+QUICK = Jobs(pool=futures.ThreadPoolExecutor(2, "dpscope-quick"), wait=0.25, patience=1)
 """For rough results that usually make it into the frame that asks for them."""
-SLOW = Jobs(workers=1, delay=0.2)
+SLOW = Jobs(pool=futures.ThreadPoolExecutor(1, "dpscope-slow"), delay=0.2)
+"""For maps, which any viewer may share."""

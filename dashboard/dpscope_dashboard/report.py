@@ -2,7 +2,6 @@
 
 import json
 import math
-import operator
 import textwrap
 
 import numpy as np
@@ -10,7 +9,7 @@ import numpy as np
 import dpscope
 from dpscope.comparison.divergence import DIVERGENCE_ERROR
 from dpscope.generalization.risk import beta_for
-from dpscope_dashboard import statements
+from dpscope_dashboard import floor_statements, statements
 from dpscope_dashboard.answers import CONFIDENCE, Answers
 from dpscope_dashboard.rounding import setting
 from dpscope_dashboard.scenario import Scenario
@@ -31,7 +30,7 @@ def as_text(answers: Answers) -> str:
     )
     writers = (
         statements.privacy,
-        statements.reconstruction,
+        floor_statements.reconstruction,
         statements.generalization,
         statements.membership,
         statements.comparison,
@@ -46,11 +45,7 @@ def as_json(answers: Answers) -> str:
         answers.scenario.baseline_mechanism,
     )
 
-    def of_record(name: str) -> float | str:
-        if answers.record is None:
-            return "not covered"
-        return _number(operator.attrgetter(name)(answers.record))
-
+    floor, record, profile = answers.floor, answers.record, answers.profile.result
     document = {
         "format": "dpscope-report",
         "version": JSON_VERSION,
@@ -67,11 +62,12 @@ def as_json(answers: Answers) -> str:
         },
         "reconstruction": {
             "profile": answers.data_name,
-            "confidence": answers.profile.confidence,
-            "information_leakage": of_record("leakage"),
-            "relative_error": of_record("floor.relative_error"),
-            "squared_error": of_record("floor.squared_error"),
-            "rmse": of_record("floor.rmse"),
+            "confidence": profile and profile.confidence,
+            "space": profile and profile.space,
+            "information_leakage": _number(answers.leakage),
+            "relative_error": _number(floor.relative_error if floor else None),
+            "squared_error": _number(floor.squared_error if floor else None),
+            "rmse": _number(floor.rmse if floor else None),
             "blind_guess": scenario.blind_guess,
             "success": answers.reconstruction_success,
         },
@@ -79,9 +75,9 @@ def as_json(answers: Answers) -> str:
             "training_error": scenario.training_error,
             "confidence": CONFIDENCE,
             "beta": round(beta_for(CONFIDENCE), 12),
-            "max_information": of_record("max_information"),
-            "risk_bound": of_record("risk"),
-            "average_risk_bound": of_record("average_risk"),
+            "max_information": _number(record.max_information if record else None),
+            "risk_bound": _number(record.risk if record else None),
+            "average_risk_bound": _number(record.average_risk if record else None),
         },
         "delta_divergence": {
             "baseline": {
@@ -141,6 +137,8 @@ def _run(run: dpscope.DPSGD) -> dict[str, float]:
     return {name: getattr(run, name) for name in ("sampling_rate", "noise_multiplier", "steps")}
 
 
-def _number(value: float) -> float | str:
+def _number(value: float | None) -> float | str:
     """Strict JSON has no infinity, and a null could be taken for 0."""
+    if value is None:
+        return "not covered"
     return "inf" if math.isinf(value) else value

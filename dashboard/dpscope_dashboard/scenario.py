@@ -15,11 +15,14 @@ from dpscope.schedule import (
     steps_from_rate,
     trimmed_steps,
 )
+from dpscope_dashboard.desk import Desk
 from dpscope_dashboard.recipes import Part, Recipe
+from dpscope_dashboard.region import Region
 from dpscope_dashboard.settings import SETTINGS
 
 _OPENING_BASELINE = Recipe.of("dpsgd", 256 / 60_000, 0.6265, 1)
 """One epoch, with the noise that gives the opening run's ε."""
+_MIDDLE = Region(25, 25, 75, 75)
 _THIS_RUN = Recipe.of("run")
 
 
@@ -42,6 +45,8 @@ class Scenario:
     fpr: float = 0.01
     blind_guess: float = 0.001
     profile: str = "fashion-mnist"
+    space: str = "pixel"
+    region: Region = _MIDDLE
 
     baseline: Recipe = _OPENING_BASELINE
     candidate: Recipe = _THIS_RUN
@@ -57,6 +62,8 @@ class Scenario:
     target_relative_error: float = 0.9
     map_measure: str = "epsilon"
     map_plane: str = "rate_noise"
+    reconstruction_tab: str = "floor"
+    attack: str = "best"
     compare_tab: str = "curves"
     common_epsilon: float = 2.39
     hyper_prior: str = "jeffreys"
@@ -64,6 +71,9 @@ class Scenario:
     sweep_rates_to: float = 0.5
     sweep_steps_from: int = 200
     sweep_steps_to: int = 20_000
+
+    desk: Desk = dataclasses.field(default_factory=Desk, compare=False, repr=False)
+    """The viewer's own data. It is no setting, and no link holds it."""
 
     def __post_init__(self) -> None:
         check_fields(self, *SETTINGS.values())

@@ -12,6 +12,7 @@ from starlette.middleware import Middleware
 from dpscope_assets import ASSETS
 from dpscope_dashboard.app import show
 from dpscope_dashboard.guard import WILDCARDS, SameOriginOnly
+from dpscope_dashboard.jobs import CLOSING
 from dpscope_dashboard.live.routes import live_routes
 from dpscope_dashboard.views import VIEWS
 
@@ -41,6 +42,7 @@ def serve(*, host: str, port: int | None, open_browser: bool) -> None:
         if open_browser:
             threading.Thread(target=webbrowser.open, args=(url,), daemon=True).start()
         yield
+        CLOSING.set()
 
     app = st.App(
         show,

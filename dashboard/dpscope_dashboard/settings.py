@@ -1,12 +1,17 @@
 """The rule for each field of a `Scenario`: the engine's parameters, and the pages' own choices."""
 
 import dataclasses
+import re
+from typing import ClassVar
 
 from dpscope import parameters
 from dpscope.parameters import Choice, Parameter, Rule
 from dpscope.planning.targets import TARGETS
-from dpscope.reconstruction.profile import BUNDLED_PROFILES
+from dpscope.reconstruction.attacks.outcomes import ATTACKS
+from dpscope.reconstruction.catalogue import SOURCES
+from dpscope_dashboard.desk import OWN_PREFIX
 from dpscope_dashboard.recipes import RecipeRule, ShortlistRule
+from dpscope_dashboard.region import RegionRule
 
 FPR = dataclasses.replace(parameters.FPR, low=1e-9, high_excluded=True)
 BLIND_GUESS = dataclasses.replace(
@@ -15,7 +20,31 @@ BLIND_GUESS = dataclasses.replace(
     label="Blind-guess chance",
     help="The chance of naming the right record without seeing the model.",
 )
-PROFILE = Choice(name="profile", label="Data", options=BUNDLED_PROFILES)
+
+
+class _SourceRule:
+    """A bundled source, or the name that an upload was given."""
+
+    name, label = "profile", "Data"
+    options: ClassVar = {name: source.title for name, source in SOURCES.items()}
+
+    def check(self, value: object) -> str:
+        if isinstance(value, str) and re.fullmatch(f"{OWN_PREFIX}[0-9a-f]{{12}}", value):
+            return value
+        return Choice(name=self.name, label=self.label, options=self.options).check(value)
+
+    def parse(self, text: str) -> str:
+        return self.check(text)
+
+
+PROFILE = _SourceRule()
+REGION = RegionRule()
+RECONSTRUCTION_TAB = Choice(
+    name="reconstruction_tab",
+    label="Topic",
+    options={"floor": "The floor", "attacks": "Real attacks", "data": "Your data"},
+)
+ATTACK = Choice(name="attack", label="Attack", options={"best": "The best attack", **ATTACKS})
 AXES = Choice(name="axes", label="Axes", options={"linear": "Linear", "log": "Log"})
 
 PRIVACY_TAB = Choice(
@@ -96,6 +125,8 @@ VIEWING: list[Rule] = [
     *TARGET_VALUES.values(),
     MAP_MEASURE,
     MAP_PLANE,
+    RECONSTRUCTION_TAB,
+    ATTACK,
     COMPARE_TAB,
     COMMON_EPSILON,
     parameters.HYPER_PRIOR,
@@ -118,6 +149,8 @@ _SETTINGS: list[Rule] = [
     CANDIDATE,
     ShortlistRule(name="shortlist", label="Shortlist"),
     PROFILE,
+    parameters.SPACE,
+    REGION,
     *VIEWING,
 ]
 SETTINGS = {setting.name: setting for setting in _SETTINGS}

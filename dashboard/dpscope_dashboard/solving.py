@@ -30,8 +30,13 @@ def target_options(answers: Answers) -> dict[str, Any]:
     """The scenario's target, as the engine's keyword arguments."""
     scenario, name = answers.scenario, answers.scenario.target
     options = {name: getattr(scenario, f"target_{name}")}
-    if companion := COMPANIONS.get(name):
-        options[companion] = getattr(answers if companion == "profile" else scenario, companion)
+    if name == "relative_error":
+        status = answers.profile
+        if status.result is None:
+            raise status.error or ValueError("The data’s profile is not ready yet.")
+        options["profile"] = status.result
+    elif companion := COMPANIONS.get(name):
+        options[companion] = getattr(scenario, companion)
     return options
 
 

@@ -11,7 +11,6 @@ from dpscope_dashboard.recipes import counted
 from dpscope_dashboard.rounding import (
     about,
     down,
-    percent_down,
     percent_setting,
     percent_up,
     setting,
@@ -43,6 +42,8 @@ class Statement:
     assumptions: str
     warnings: tuple[str, ...] = ()
     absent: str = NO_GUARANTEE
+    busy: bool = False
+    """Whether the answer is still being worked out."""
 
 
 def privacy(answers: Answers) -> Statement:
@@ -85,40 +86,10 @@ def privacy(answers: Answers) -> Statement:
     )
 
 
-def reconstruction(answers: Answers) -> Statement:
-    singling_out = (
-        f"Of {setting(1 / answers.scenario.blind_guess)} equally likely records, the true one is "
-        f"picked at most {percent_up(answers.reconstruction_success)} of the time."
-    )
-    if answers.record is None:
-        return _not_covered("Reconstruction floor", "floor", singling_out)
-    floor, profile = answers.record.floor, answers.profile
-    confidence = percent_setting(profile.confidence)
-    if floor.squared_error > 0:
-        sentence = (
-            f"On {answers.data_name}, the best attacker’s copies are off by at least "
-            f"{down(floor.rmse)} a pixel (RMS). A blind guess is off by "
-            f"{about(profile.blind_rmse)}."
-        )
-    elif any(row.entropy > 0 for row in profile.pair_rows):
-        sentence = f"Training may leak enough to pin down a record of {answers.data_name}. {REMEDY}"
-    else:
-        sentence = f"The sample of {answers.data_name} is too small or too uniform for a floor."
-    return Statement(
-        title="Reconstruction floor",
-        lead="≥",
-        figure=percent_down(floor.relative_error) if floor.squared_error > 0 else None,
-        unit="of a blind guess’s error",
-        sentence=sentence,
-        assumptions=f"Mean over independent, wholly unknown records; {confidence} confidence; "
-        f"the % is an estimate. {singling_out}",
-    )
-
-
 def generalization(answers: Answers) -> Statement:
     error, record = answers.scenario.training_error, answers.record
     if record is None:
-        return _not_covered("Generalization", "bound", "")
+        return not_covered("Generalization", "bound", "")
     informative = record.risk <= VACUOUS_RISK
     if informative:
         sentence = (
@@ -223,7 +194,7 @@ def bounded(epsilon: float) -> str:
     return "ε = ∞" if math.isinf(epsilon) else f"ε ≤ {up(epsilon)}"
 
 
-def _not_covered(title: str, bound: str, assumptions: str) -> Statement:
+def not_covered(title: str, bound: str, assumptions: str) -> Statement:
     return Statement(
         title=title,
         lead="",

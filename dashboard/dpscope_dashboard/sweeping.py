@@ -1,13 +1,13 @@
 """The same-ε sweep for a scenario, worked out in the background."""
 
-from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from dpscope.batching.backend import torch_backend
 from dpscope.comparison.same_epsilon import SameEpsilon, same_epsilon
-from dpscope_dashboard.jobs import SLOW
+from dpscope.progress import Progress
+from dpscope_dashboard.jobs import SLOW, Status
 from dpscope_dashboard.scenario import Scenario
 
 SIZE = 12
@@ -16,11 +16,11 @@ SIZE = 12
 class Sweep(NamedTuple):
     rates: tuple[float, ...]
     steps: tuple[int, ...]
-    found: SameEpsilon | None
+    found: SameEpsilon
     device: str
 
 
-def sweep_of(scenario: Scenario) -> Sweep:
+def sweep_of(scenario: Scenario) -> Status[Sweep]:
     rates = _axis(scenario.sweep_rates_from, scenario.sweep_rates_to)
     counts = _axis(scenario.sweep_steps_from, scenario.sweep_steps_to)
     steps = tuple(sorted({round(count) for count in counts}))
@@ -34,12 +34,11 @@ def sweep_of(scenario: Scenario) -> Sweep:
         "assumptions": scenario.assumptions,
     }
 
-    def work() -> Iterator[Sweep]:
+    def work(progress: Progress) -> Sweep:
         xp = torch_backend()
-        for found in same_epsilon(**question, xp=xp):
-            yield Sweep(rates, steps, found, xp.name)
+        return Sweep(rates, steps, same_epsilon(**question, xp=xp, progress=progress), xp.name)
 
-    return SLOW.poll(tuple(question.items()), work) or Sweep(rates, steps, None, "")
+    return SLOW.poll(tuple(question.items()), work)
 
 
 def _axis(start: float, end: float) -> tuple[float, ...]:

@@ -5,7 +5,6 @@ import dataclasses
 import functools
 import itertools
 import math
-from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -17,7 +16,8 @@ from dpscope.batching.backend import NUMPY, torch_backend
 from dpscope.mechanisms import loss_of, unsampled_uses
 from dpscope.parameters import EPOCHS, NOISE_MULTIPLIER, SAMPLING_RATE, Parameter
 from dpscope.planning.assumptions import Assumptions
-from dpscope_dashboard.jobs import QUICK, SLOW
+from dpscope.progress import Progress
+from dpscope_dashboard.jobs import QUICK, SLOW, Status
 from dpscope_dashboard.scenario import Scenario
 
 COARSE, FINE = 7, 32
@@ -45,22 +45,18 @@ class Map(NamedTuple):
     across: list[float]
     up: list[float]
     values: Floats
-    """One row for each value of `up`. NaN is beyond the limit on steps, or not yet known."""
+    """One row for each value of `up`. NaN is beyond the limit on steps."""
     device: str
-    progress: float
 
 
-def maps_of(scenario: Scenario) -> tuple[Map | None, Map | None]:
-    """The best whole map so far, and the fine one that is being filled in."""
+def map_of(scenario: Scenario) -> tuple[Map | None, Status[Map]]:
+    """The best map so far, and how far the fine one is."""
     held = getattr(scenario, PLANES[scenario.map_plane][2].name)
     delta = scenario.delta if scenario.map_measure == "epsilon" else None
     coarse = Sweep(scenario.map_plane, held, delta, scenario.assumptions, COARSE)
     fine = dataclasses.replace(coarse, size=FINE)
     found = SLOW.poll(fine, functools.partial(_fill, fine))
-    if found and found.progress == 1:
-        return found, None
-    rough = QUICK.poll(coarse, functools.partial(_fill, coarse))
-    return (rough if rough and rough.progress == 1 else None), found
+    return found.result or QUICK.poll(coarse, functools.partial(_fill, coarse)).result, found
 
 
 def axis_of(parameter: Parameter, size: int) -> list[float]:
@@ -69,7 +65,7 @@ def axis_of(parameter: Parameter, size: int) -> list[float]:
     return [float(f"{value:.2g}") for value in np.geomspace(low, high, size)]
 
 
-def _fill(sweep: Sweep) -> Iterator[Map]:
+def _fill(sweep: Sweep, progress: Progress) -> Map:
     x, y, held = PLANES[sweep.plane]
     across, up = axis_of(x, sweep.size), axis_of(y, sweep.size)
     losses = {}
@@ -85,5 +81,5 @@ def _fill(sweep: Sweep) -> Iterator[Map]:
     cells, values, done = np.array(list(losses)), np.full(sweep.size**2, math.nan), 0
     for places, found in measure_all(list(losses.values()), measure, xp):
         values[cells[places]], done = found[:, 0], done + len(places)
-        yield Map(across, up, values.reshape(sweep.size, -1), device, done / (len(cells) + 1))
-    yield Map(across, up, values.reshape(sweep.size, -1), device, 1)
+        progress(done / len(cells))
+    return Map(across, up, values.reshape(sweep.size, -1), device)

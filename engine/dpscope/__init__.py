@@ -20,6 +20,7 @@ from dpscope.planning.maps import advantage_map, epsilon_map
 from dpscope.reconstruction.floor import ReconstructionFloor, reconstruction_floor
 from dpscope.reconstruction.profile import SourceProfile, load_profile
 from dpscope.reconstruction.source import profile_source
+from dpscope.records import Records, load_records
 
 __version__ = "0.1.0"
 
@@ -33,6 +34,7 @@ __all__ = [
     "Mechanism",
     "RandomizedResponse",
     "ReconstructionFloor",
+    "Records",
     "SourceProfile",
     "WorstCase",
     "advantage",
@@ -48,6 +50,7 @@ __all__ = [
     "gaussian_dp",
     "information_leakage",
     "load_profile",
+    "load_records",
     "max_information",
     "profile_source",
     "reconstruction_floor",

@@ -279,7 +279,19 @@ SEED = Parameter(
     high=1e15,
     whole=True,
 )
-SPACE = Choice(name="space", label="Space", options={"pixel": "Pixels"})
+MIN_RECORDS = 6
+"""Two records to choose a profile's scale, and two pairs to estimate a variance."""
+SPACE = Choice(
+    name="space",
+    label="Space",
+    options={
+        "pixel": "Pixels",
+        "region": "A region",
+        "lpips": "LPIPS",
+        "features": "Features",
+        "labels": "Labels",
+    },
+)
 SAMPLING = Choice(
     name="sampling",
     label="Batches",

@@ -100,7 +100,7 @@ def test_each_example_shows_what_it_claims():
     assert shown["strong"].epsilon < 0.5
     assert shown["weak"].epsilon > 15
     assert shown["weak"].quoted_tpr > 0.4
-    assert shown["weak"].record.floor.relative_error > 0.3
+    assert shown["weak"].floor.relative_error > 0.3
     assert shown["generalization"].record.risk < 0.125
     same = shown["same-epsilon"]
     assert [same.epsilon, same.baseline_epsilon] == pytest.approx([8, 8], rel=2e-3)

@@ -1,52 +1,74 @@
-import itertools
 import threading
 import time
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
 from dpscope_dashboard.jobs import Jobs
 
 
-def test_equal_keys_share_one_job_and_keep_its_result():
-    starts, jobs = [], Jobs(workers=2, wait=30)
-
-    def work():
-        starts.append(1)
-        yield from (1, 2, 3)
-
-    assert [jobs.poll("key", work) for _ in range(3)] == [3, 3, 3]
-    assert starts == [1]
+@pytest.fixture
+def pool():
+    with ThreadPoolExecutor(2) as executor:
+        yield executor
 
 
-def test_a_job_that_is_wanted_only_for_a_moment_never_starts():
-    jobs = Jobs(workers=1, delay=0.2, wait=30)
-    assert jobs.poll("key", lambda: iter([1])) is None
-    time.sleep(0.2)
-    assert jobs.poll("key", lambda: iter([1])) == 1
+class Endless:
+    def __init__(self):
+        self.started, self.ended = threading.Semaphore(0), threading.Semaphore(0)
 
-
-def test_a_job_ends_when_nobody_polls_and_starts_again_when_somebody_does():
-    jobs, ended = Jobs(workers=1, patience=0.2), threading.Semaphore(0)
-
-    def endless():
+    def __call__(self, progress):
+        self.started.release()
         try:
-            for count in itertools.count(1):
+            while True:
                 time.sleep(0.005)
-                yield count
+                progress(0.5)
         finally:
-            ended.release()
+            self.ended.release()
 
+
+def test_equal_keys_share_one_job_and_keep_its_result(pool):
+    jobs, results = Jobs(pool=pool, wait=30), iter([3, 4])
+    assert [jobs.poll("key", lambda _: next(results)).result for _ in range(3)] == [3, 3, 3]
+
+
+def test_a_job_that_is_wanted_only_for_a_moment_never_starts(pool):
+    jobs = Jobs(pool=pool, delay=0.2, wait=30)
+    assert jobs.poll("key", lambda _: 1).busy
+    time.sleep(0.2)
+    assert jobs.poll("key", lambda _: 1).result == 1
+
+
+def test_a_job_ends_when_nobody_polls_and_starts_again_when_somebody_does(pool):
+    jobs, work = Jobs(pool=pool, patience=0.5), Endless()
     for _ in range(2):
-        jobs.poll("key", endless)
-        assert ended.acquire(timeout=30)
-
-
-def test_a_failure_reaches_the_poller_and_is_tried_again():
-    jobs, divisors = Jobs(workers=1, wait=30), iter([0, 2])
-
-    def work():
-        yield 1 / next(divisors)
-
-    with pytest.raises(ZeroDivisionError):
         jobs.poll("key", work)
-    assert jobs.poll("key", work) == 0.5
+        assert work.ended.acquire(timeout=30)
+
+
+def test_a_cancelled_job_stays_so_until_a_retry(pool):
+    jobs, work = Jobs(pool=pool, patience=60, wait=0.1), Endless()
+    jobs.poll("key", work)
+    assert work.started.acquire(timeout=30)
+    jobs.cancel()
+    assert work.ended.acquire(timeout=30)
+    assert jobs.poll("key", work).cancelled
+    jobs.retry()
+    jobs.wait = 30
+    assert jobs.poll("key", lambda _: 1).result == 1
+
+
+def test_a_viewers_new_job_stops_the_last(pool):
+    jobs, work = Jobs(pool=pool, patience=60, exclusive=True), Endless()
+    jobs.poll("old", work)
+    assert work.started.acquire(timeout=30)
+    jobs.poll("new", lambda _: 1)
+    assert work.ended.acquire(timeout=30)
+
+
+def test_a_refusal_is_kept_and_a_fault_is_raised_once(pool):
+    jobs, divisors = Jobs(pool=pool, wait=30), iter([0, 2])
+    assert "invalid literal" in str(jobs.poll("refused", lambda _: int("x")).error)
+    with pytest.raises(ZeroDivisionError):
+        jobs.poll("key", lambda _: 1 / next(divisors))
+    assert jobs.poll("key", lambda _: 1 / next(divisors)).result == 0.5

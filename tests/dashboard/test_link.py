@@ -34,6 +34,11 @@ def test_version_2_opens_whole():
     assert scenario.baseline_mechanism == compose(Gaussian(2), WorstCase(0.5, 1e-9), repeat=3)
     assert scenario.built(scenario.candidate) == compose(runs, RandomizedResponse(0.1))
     assert [entry.accuracy for entry in scenario.shortlist] == [None, 96.5]
+    assert (scenario.profile, scenario.space, scenario.region) == (
+        "mnist",
+        "region",
+        (0, 10, 50, 60),
+    )
     assert set(link.split("&")[1:]) <= set(write_link(scenario).split("&"))
 
 
@@ -78,6 +83,7 @@ def test_a_short_link_by_hand_and_a_mail_programs_tag():
         ("candidate=repeat:2", "it takes 1 to 4 parts, got 0"),
         ("shortlist=" + "~".join(["laplace:1"] * 7), "at most 6 entries"),
         ("baseline=dpsgd:1e-6:1:1000", "The baseline cannot follow: steps must"),
+        ("region=50:0:50:100", "region must be left:top:right:bottom"),
         ("sigma=2", "'sigma' is not a setting"),
         ("profile=../../etc/passwd", "profile must be fashion-mnist"),
     ],

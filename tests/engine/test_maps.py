@@ -76,10 +76,9 @@ def test_every_tensor_is_double_and_on_the_chosen_device(settings, delta):
 @pytest.mark.parametrize("baseline", [dpscope.DPSGD(0.01, 0.541515, 500), dpscope.Laplace(0.5)])
 def test_the_same_epsilon_sweep_agrees_with_single_queries(baseline):
     with torch.device("meta"), StrictTensors():
-        *stages, found = sweep("cpu", baseline=baseline)
-    progress = [stage.progress for stage in (*stages, found)]
+        found = sweep("cpu", baseline=baseline, progress=(progress := []).append)
     assert progress == sorted(progress)
-    assert progress[0] < 0.2 < progress[-2] < progress[-1] == 1
+    assert progress[0] < 0.2 < progress[-1] < 1
     for (row, column), noise in np.ndenumerate(found.noise):
         run = dpscope.DPSGD(np.geomspace(0.01, 0.9, 3)[column], noise, 500 * (row + 1))
         assert 7.96 <= dpscope.epsilon(run, delta=1e-5) <= 8
@@ -90,12 +89,10 @@ def test_the_same_epsilon_sweep_agrees_with_single_queries(baseline):
 
 
 def test_the_sweep_reaches_the_published_corner_and_leaves_gaps_where_it_must():
-    assert sweep("cpu")[-1].divergence[-1, -1] == pytest.approx(0.1284, abs=5e-4)
-    found = sweep("cpu", size=2, steps=[10, 10**8], epsilon=0.1, assumptions=Assumptions(runs=2))[
-        -1
-    ]
+    assert sweep("cpu").divergence[-1, -1] == pytest.approx(0.1284, abs=5e-4)
+    found = sweep("cpu", size=2, steps=[10, 10**8], epsilon=0.1, assumptions=Assumptions(runs=2))
     assert np.isnan(found.divergence).tolist() == [[False, False], [True, True]]
-    assert np.isnan(sweep("cpu", size=2, steps=[10**8], epsilon=1e-3)[-1].noise).all()
+    assert np.isnan(sweep("cpu", size=2, steps=[10**8], epsilon=1e-3).noise).all()
 
 
 def test_loose_cells_are_counted_in_a_warning():

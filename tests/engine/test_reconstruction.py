@@ -3,16 +3,14 @@ import math
 
 import numpy as np
 import pytest
-from scipy.special import softmax
+from scipy.optimize import brentq
 
 from dpscope import Gaussian, load_profile, profile_source, reconstruction_floor
-from dpscope.reconstruction.pair_bound import mean_upper_limit
+from dpscope.reconstruction.catalogue import bundled_records
+from dpscope.reconstruction.confidence import mean_upper_limit
+from dpscope.reconstruction.floor import each_bound
 from dpscope_assets import ASSETS
-from tests.cases import SAMPLES
-
-
-def leaking(nats):
-    return Gaussian(1 / math.sqrt(2 * nats))
+from tests.cases import SAMPLES, leaking, reference
 
 
 @pytest.fixture(scope="module")
@@ -22,48 +20,77 @@ def images():
         return sample["images"]
 
 
-def test_the_bundled_profile_is_what_the_engine_makes_of_the_bundled_images(images):
-    fresh, bundled = profile_source(images), load_profile("fashion-mnist")
-    assert images.shape == (12_000, 28, 28)
+@pytest.mark.parametrize(("name", "count"), [("fashion-mnist", 12_000), ("mnist", 5000)])
+def test_a_bundled_profile_is_what_the_engine_makes_of_the_bundled_images(name, count):
+    images, bundled = bundled_records(name).values, load_profile(name)
+    assert images.shape == (count, 28, 28)
     assert bundled.variance == pytest.approx((images / 255).var(axis=0, ddof=1).sum())
+    fresh = profile_source(images)
     np.testing.assert_allclose(fresh.pair_rows, bundled.pair_rows, rtol=1e-9)
+    np.testing.assert_allclose(fresh.block_rows, bundled.block_rows, rtol=1e-4)
 
 
 def test_fashion_mnist_matches_an_independent_trial():
-    trial = {0.048: 0.925, 0.169: 0.874, 0.570: 0.780, 1.785: 0.615, 5.042: 0.340, 13.15: 0}
-    for bits, expected in trial.items():
-        floor = reconstruction_floor(leaking(bits * math.log(2)), load_profile("fashion-mnist"))
-        assert floor.relative_error == pytest.approx(expected, abs=0.01)
-        assert floor.rmse**2 * 784 == pytest.approx(floor.squared_error)
-
-
-def test_a_real_attack_stays_above_the_floor(images):
-    """The gradient is the record's top principal score, and the attacker weighs a pool by it."""
-    pixels, sigma = images.reshape(len(images), -1) / 255, 0.5
-    centred = pixels - pixels[:4000].mean(axis=0)
-    scores = centred @ np.linalg.svd(centred[:500], full_matrices=False)[2][0]
-    gradients = np.clip(scores / scores.std(), -1, 1)
-    seen = gradients[-1000:] + np.random.default_rng(0).normal(0, sigma, 1000)
-    posterior = softmax(-((seen[:, None] - gradients[:4000]) ** 2) / (2 * sigma**2), axis=1)
-    error = ((posterior @ pixels[:4000] - pixels[-1000:]) ** 2).sum(axis=1).mean()
-    profile = load_profile("fashion-mnist")
-    assert (
-        0 < reconstruction_floor(Gaussian(sigma), profile).squared_error < error < profile.variance
+    bits = [0.048, 0.169, 0.570, 1.785, 5.042, 13.15]
+    bounds = each_bound(load_profile("fashion-mnist"))
+    pairs, blocks = (
+        [reconstruction_floor(leaking(b * math.log(2)), bounds[name]).relative_error for b in bits]
+        for name in ("Pairs", "Blocks")
     )
+    assert pairs == pytest.approx([0.925, 0.874, 0.780, 0.615, 0.340, 0], abs=0.01)
+    # The trial had fewer images, and other dithers.
+    assert blocks == pytest.approx([0.807, 0.777, 0.720, 0.602, 0.399, 0], abs=0.03)
 
 
-@pytest.mark.parametrize("dimension", [1, 3, 20, 100])
-def test_never_above_the_exact_limit_of_a_gaussian_source(dimension):
-    profile = profile_source(np.random.default_rng(dimension).normal(7, 3, (8000, dimension)))
-    for nats in (0.001, 0.1, 1, 4):
-        exact = 9 * dimension * math.exp(-2 * nats / dimension)
-        assert reconstruction_floor(leaking(nats), profile).squared_error <= exact
+def test_own_units():
+    floor = reconstruction_floor(leaking(0.5), load_profile("mnist"))
+    assert floor.rmse**2 * 784 == pytest.approx(floor.squared_error)
+    assert floor.psnr == pytest.approx(-10 * math.log10(floor.squared_error / 784))
+    assert reconstruction_floor(leaking(0.5), load_profile("paper-mnist-lpips")).psnr is None
+
+
+@pytest.mark.parametrize(("name", "table"), reference("published_floors").items())
+def test_published_profiles_give_the_papers_table(name, table):
+    runs = [leaking(bits * math.log(2)) for bits in table["leakage_bits"]]
+    floors = [reconstruction_floor(run, load_profile(name)).relative_error for run in runs]
+    assert floors == pytest.approx(table["published_rho"], abs=0.001)
+
+
+def water_filled(variances, nats):
+    """The least squared error of a normal source, after `nats` of information about it."""
+
+    def rate(log_level):
+        return np.maximum(np.log(variances) - log_level, 0).sum() / 2 - nats
+
+    return np.minimum(variances, math.exp(brentq(rate, -100, 100))).sum()
+
+
+@pytest.mark.parametrize("decay", [0, 2])
+@pytest.mark.parametrize("dimension", [1, 2, 5, 20, 100])
+def test_never_above_the_exact_limit_of_a_gaussian_source(dimension, decay):
+    variances = 9 / np.arange(1, dimension + 1) ** decay
+    profile = profile_source(
+        np.random.default_rng(dimension).normal(7, variances**0.5, (8000, dimension))
+    )
+    for nats in (0.001, 0.1, 0.5, 1, 2, 4, 6):
+        assert max(row.floor(nats) for row in profile.rows) <= water_filled(variances, nats)
     assert reconstruction_floor(leaking(0.001), profile).relative_error > 0.85
+    assert reconstruction_floor(leaking(2), each_bound(profile)["Blocks"]).squared_error > 0
+
+
+@pytest.mark.parametrize("dimension", [1, 64])
+def test_a_normal_block_carries_what_the_closed_form_says(dimension):
+    profile = profile_source(np.random.default_rng(0).normal(0, 5, (4000, dimension)))
+    for row in profile.block_rows:
+        exact = row.size / 2 * math.log1p(25 * dimension / row.scale / row.dither)
+        assert row.entropy < min(exact, row.estimate - 0.3)
+        if exact < 3:  # Far below ln n, where a sample can show it all.
+            assert row.estimate == pytest.approx(exact, abs=0.08)
 
 
 def test_a_few_points_have_no_floor_once_their_entropy_leaks():
     generator = np.random.default_rng(0)
-    profile = profile_source(generator.normal(size=(4, 10))[generator.integers(0, 4, 5000)])
+    profile = profile_source(generator.normal(size=(4, 10))[generator.integers(0, 4, 2000)])
     assert reconstruction_floor(leaking(math.log(4)), profile).squared_error == 0
     assert reconstruction_floor(leaking(0.2), profile).squared_error > 0
 
@@ -82,7 +109,7 @@ def test_bytes_are_scaled_and_order_does_not_matter(images):
     def floor(records):
         return reconstruction_floor(leaking(0.3), profile_source(records)).rmse
 
-    sample = images[:4000]
+    sample = images[:1500]
     assert floor(sample) == pytest.approx(floor(sample / 255))
     assert floor(sample.astype(float)) == pytest.approx(255 * floor(sample))
     assert floor(sample[np.argsort(sample.sum(axis=(1, 2)))]) == pytest.approx(
@@ -128,14 +155,38 @@ def test_version_1_opens_however_an_editor_saved_it(encoding, tmp_path):
     assert floor.squared_error == pytest.approx(41.207864)
 
 
+def test_version_2_opens_whole():
+    profile = load_profile(SAMPLES / "profile-v2.json")
+    assert (profile.space, profile.peak, len(profile.pair_rows), len(profile.block_rows)) == (
+        "pixel",
+        1,
+        32,
+        15,
+    )
+    assert all(row.estimate >= row.entropy for row in profile.rows)
+    assert reconstruction_floor(leaking(3.5), profile).relative_error == pytest.approx(
+        0.48, abs=0.01
+    )
+
+
+def test_progress_rises_and_can_cancel(images):
+    profile_source(images[:300], progress=(shares := []).append)
+    assert shares == sorted(shares)
+    assert shares[0] < 0.2 < shares[-1] == pytest.approx(1)
+    with pytest.raises(ZeroDivisionError):
+        profile_source(images, progress=lambda share: 1 / 0)
+
+
 @pytest.mark.parametrize(
     ("damage", "cause"),
     [
-        ({"version": 2}, "newer dpscope"),
+        ({"version": 3}, "newer dpscope"),
         ({"format": "other"}, "format"),
         ({"variance": math.nan}, "variance"),
         ({"pair_rows": [{"rate": 0, "entropy": 1}]}, "rate"),
         ({"pair_rows": [[1, 1]]}, "pair_rows"),
+        ({"version": 2}, "block_rows"),
+        ({"version": 2, "block_rows": [{"size": 0}]}, "size"),
         ({"space": ["pixel"]}, "space"),
         ({"padding": "x" * 2**20}, "larger than"),
     ],

@@ -14,14 +14,15 @@ from dpscope_dashboard.sweeping import Sweep
 
 
 def sweep_figure(
-    sweep: Sweep, noise: Floats, values: Floats, *, spelt: Callable[[float], str], ticks: str
+    sweep: Sweep, values: Floats, *, spelt: Callable[[float], str], ticks: str
 ) -> Figure:
     """A click on a cell makes it the candidate."""
     clicks: list[list[dict[str, object] | None]] = [[None] * len(sweep.rates) for _ in sweep.steps]
     hover = [[""] * len(sweep.rates) for _ in sweep.steps]
     for (row, column), value in np.ndenumerate(values):
         if not math.isnan(value):
-            rate, steps, sigma = sweep.rates[column], sweep.steps[row], float(noise[row, column])
+            rate, steps = sweep.rates[column], sweep.steps[row]
+            sigma = float(sweep.found.noise[row, column])
             clicks[row][column] = {
                 "sampling_rate": rate,
                 "noise_multiplier": sigma,

@@ -76,10 +76,10 @@ def table(headings: Sequence[Child], rows: Iterable[Sequence[Child]], *, style: 
     return element("div.scroll", element("table.table", *parts, style=style))
 
 
-def bars(rows: Sequence[Bar]) -> Node:
+def bars(rows: Sequence[Bar], *, wide: bool = False) -> Node:
     longest = max((row.length for row in rows if math.isfinite(row.length)), default=0) or 1
     return element(
-        "div.bars",
+        "div.bars.wide" if wide else "div.bars",
         *(
             element(
                 "div.bar",
@@ -120,7 +120,11 @@ def meter(share: float, *, scale: list[Mark], pins: tuple[Mark, ...] = ()) -> No
 
 def _headline(statement: Statement, name: str) -> Node:
     if statement.figure is None:
-        return element("p.headline", element("span.vacuous", statement.absent, data_testid=name))
+        return element(
+            "p.headline",
+            element("span.vacuous", statement.absent, data_testid=name),
+            aria_busy=statement.busy,
+        )
     return element(
         "p.headline",
         element("span.lead", f"{statement.lead} "),

@@ -13,6 +13,7 @@ from dpscope_dashboard.scenario import Scenario
 from dpscope_dashboard.settings import SETTINGS
 
 SLIDERS = (parameters.SAMPLING_RATE, parameters.NOISE_MULTIPLIER, parameters.EPOCHS)
+UPLOADED = "uploaded"
 INPUTS = {**SETTINGS, parameters.BATCH_SIZE.name: parameters.BATCH_SIZE}
 """What a control may set."""
 
@@ -33,6 +34,14 @@ def button(label: str, *, action: str, pressed: bool | None = None, main: bool =
 def copy_button() -> Node:
     """Copies the code in its card."""
     return _button("Copy", data_copy=True)
+
+
+def upload_button(label: str, *, folder: bool = False) -> Node:
+    """Sends files to the viewer's desk, and then the action `UPLOADED`."""
+    chooser = element(
+        "input", type="file", multiple=True, webkitdirectory=folder, data_name=UPLOADED
+    )
+    return element("label.button.upload", label, chooser, data_main=not folder)
 
 
 def switch(choice: Choice, scenario: Scenario) -> Node:
@@ -78,6 +87,12 @@ def box(parameter: Parameter, scenario: Scenario, *, helped: bool = True) -> Nod
     return _control(parameter.name, text, rows, help_text)
 
 
+def text_box(name: str, label: str, text: str, help_text: str) -> Node:
+    """A box for a setting that is not one number."""
+    row = element("label.control-row", label, _entry(name, text))
+    return _control(name, text, [row], element("p.help", help_text))
+
+
 def field(
     parameter: Parameter,
     value: float | None,
@@ -96,9 +111,9 @@ def field(
     return element("label.field", None if bare else parameter.symbol or parameter.label, entry)
 
 
-def menu(choice: Choice, value: str, *, name: str, owner: str) -> Node:
+def menu(choice: Choice, value: str, *, name: str, owner: str = "") -> Node:
     options = (element("option", label, value=option) for option, label in choice.options.items())
-    label = f"{owner} {choice.label}"
+    label = f"{owner} {choice.label}".strip()
     return element(
         "select.menu", *options, value=value, aria_label=label, data_kind="text", data_name=name
     )

@@ -1,6 +1,6 @@
 """One exchange with the browser: apply a change to the link's scenario, and draw the result.
 
-The server keeps nothing between exchanges, so no viewer can see another's state.
+The link is all of the state, but for the viewer's own `Desk`.
 """
 
 import reprlib
@@ -8,6 +8,7 @@ from collections.abc import Callable
 from typing import NamedTuple, TypedDict
 
 from dpscope.parameters import Choice, Parameter
+from dpscope_dashboard.desk import Desk
 from dpscope_dashboard.link import read_link, write_link
 from dpscope_dashboard.live import slider
 from dpscope_dashboard.live.controls import INPUTS, button, run_controls, show_refusal
@@ -30,10 +31,10 @@ class Frame(TypedDict):
     tree: Node
 
 
-def draw(view: View, link: str, change: Change | None = None) -> Frame:
+def draw(view: View, link: str, change: Change | None = None, desk: Desk | None = None) -> Frame:
     """Raise `ValueError` only for a change that no control of the page could have sent."""
     scenario, problems = read_link(link)
-    refusal = None
+    scenario, refusal = scenario.changed(desk=desk) if desk else scenario, None
     if change is not None:
         apply = _meaning(view, change)
         try:

@@ -14,8 +14,9 @@ removing a record. This is tight accounting. Papers mostly quote a Rényi bound,
 **Reconstruction error.** Training leaks at most $I = \mathbb{E}\,L$ nats about a record. For two
 independent records $Z, Z'$ and any $\lambda > 0$, every attacker's mean squared error is at least
 $(H_\lambda - I)/2\lambda$, where $H_\lambda = -\ln \mathbb{E}\,e^{-\lambda\|Z - Z'\|^2}$ is
-bounded from 12,000 Fashion-MNIST images (Xiao, Rasul and Vollgraf, Zalando Research), with
-pixels from 0 to 1. The floor is for that kind of data, not for yours.
+bounded from a sample. A second bound takes over when training leaks much. The floor is for the data
+that it names: at first Fashion-MNIST (Xiao, Rasul and Vollgraf, Zalando Research), with pixels from
+0 to 1. The Reconstruction page has other data, and takes yours.
 
 **Generalization.** Max-information $\kappa$ measures how strongly the model can depend on its
 whole training set. With probability $1 - \eta$, $\mathrm{kl}(\text{training error}\,\|\,

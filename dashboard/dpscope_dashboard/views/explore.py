@@ -3,7 +3,8 @@
 import math
 
 from dpscope import parameters
-from dpscope_dashboard import statements
+from dpscope.reconstruction.catalogue import SOURCES
+from dpscope_dashboard import floor_statements, statements
 from dpscope_dashboard.answers import Answers, answer
 from dpscope_dashboard.examples import EXAMPLES
 from dpscope_dashboard.figures.divergence import divergence_figure
@@ -40,7 +41,11 @@ def body(scenario: Scenario) -> Node:
         element(
             "div.row.thirds",
             card(statements.privacy(answers), _epsilon_meter(answers), name="epsilon"),
-            card(statements.reconstruction(answers), _floor_meter(answers), name="reconstruction"),
+            card(
+                floor_statements.reconstruction(answers),
+                _floor_meter(answers),
+                name="reconstruction",
+            ),
             card(statements.generalization(answers), _risk_meter(answers), name="generalization"),
         ),
         element(
@@ -75,8 +80,12 @@ def _epsilon_meter(answers: Answers) -> Node:
 
 
 def _floor_meter(answers: Answers) -> Child:
-    if answers.record is None:
+    if answers.floor is None:
         return None
+    bar = meter(answers.floor.relative_error, scale=[Mark(0, "Exact copy"), Mark(1, "Blind guess")])
+    source = SOURCES.get(answers.scenario.profile)
+    if source is None or not source.has_records or answers.scenario.space != "pixel":
+        return bar
 
     def picture(name: str, text: str) -> Node:
         url = asset_url(f"{answers.scenario.profile}/{name}.png")
@@ -85,10 +94,7 @@ def _floor_meter(answers: Answers) -> Child:
     return element(
         "div.pictured",
         picture("record", f"A record of {answers.data_name}"),
-        meter(
-            answers.record.floor.relative_error,
-            scale=[Mark(0, "Exact copy"), Mark(1, "Blind guess")],
-        ),
+        bar,
         picture("mean", "The blind guess: the mean of all records"),
     )
 

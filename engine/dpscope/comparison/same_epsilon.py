@@ -4,7 +4,7 @@ import contextlib
 import functools
 import itertools
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -19,6 +19,7 @@ from dpscope.mechanisms import Mechanism, loss_of
 from dpscope.planning.assumptions import Assumptions
 from dpscope.planning.search import Search, noise_search
 from dpscope.planning.targets import Target
+from dpscope.progress import Progress, unwatched
 
 TYPICAL_TRIES = 8
 """How many times a search asks the accountant. It only scales the progress."""
@@ -30,7 +31,7 @@ MOST_KNOTS = 8192
 class SameEpsilon(NamedTuple):
     """One row for each number of steps, and one column for each sampling rate.
 
-    A cell is NaN if no noise within the limits meets the target, or if it is not yet known.
+    A cell is NaN if no noise within the limits meets the target.
     """
 
     noise: Floats
@@ -38,7 +39,6 @@ class SameEpsilon(NamedTuple):
     """Δ(baseline‖cell)."""
     reconstruction: Floats
     """An upper bound on the chance of reconstructing a record."""
-    progress: float
 
 
 def same_epsilon(
@@ -51,8 +51,9 @@ def same_epsilon(
     blind_guess: float,
     assumptions: Assumptions,
     xp: Backend,
-) -> Iterator[SameEpsilon]:
-    """Yield after each batch, and last with a progress of 1. All searches move in step."""
+    progress: Progress = unwatched,
+) -> SameEpsilon:
+    """All the searches for noise move in step, so that each round is one batch."""
     target, cells = Target.of({"epsilon": epsilon, "delta": delta}), {}
     searches: dict[int, Search] = {}
     for cell, (count, rate) in enumerate(itertools.product(steps, sampling_rates)):
@@ -62,10 +63,6 @@ def same_epsilon(
             searches[cell] = noise_search(target)
     results = np.full((3, len(steps) * len(sampling_rates)), math.nan)
     noise, divergence, reconstruction = results
-
-    def so_far(progress: float) -> SameEpsilon:
-        tables = results.reshape(3, len(steps), -1)
-        return SameEpsilon(tables[0], tables[1], tables[2], progress)
 
     trying, tries = {cell: next(search) for cell, search in searches.items()}, 0
     while trying:
@@ -80,7 +77,7 @@ def same_epsilon(
                 except ValueError:  # Unreachable.
                     continue
             tries += len(places)
-            yield so_far(0.9 * min(tries / (TYPICAL_TRIES * len(cells)), 1))
+            progress(0.9 * min(tries / (TYPICAL_TRIES * len(cells)), 1))
 
     theirs, solved = loss_of(baseline).curves().worst, np.flatnonzero(~np.isnan(noise)).tolist()
     epsilons = _common_knots(theirs, epsilon)
@@ -90,8 +87,8 @@ def same_epsilon(
             ours = DeltaCurve(epsilons, deltas)
             divergence[solved[place]] = largest_gap_between(theirs, ours).size
             reconstruction[solved[place]] = 1 - least_fnr(ours, np.array(blind_guess))
-        yield so_far(0.95)
-    yield so_far(1)
+        progress(0.95)
+    return SameEpsilon(*results.reshape(3, len(steps), -1))
 
 
 def _common_knots(baseline: DeltaCurve, epsilon: float) -> Floats:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from dpscope.arrays import Floats
-from dpscope.binary_kl import kl_upper_limit
+from dpscope.reconstruction.confidence import mean_upper_limit
 
 RELATIVE_RATES = np.geomspace(0.02, 60, 32)
 """The values of λ·V. Small ones suit little leakage, and large ones much."""
@@ -20,6 +20,8 @@ class PairRow(NamedTuple):
 
     rate: float
     entropy: float
+    estimate: float | None = None
+    """H_λ without the margin of that limit."""
 
     def floor(self, leakage: float) -> float:
         """The squared error that no attacker beats after `leakage` nats. It may be negative."""
@@ -32,20 +34,10 @@ def pair_rows(squared_distances: Floats, variance: float, failure: float) -> tup
     The distances must come from disjoint pairs, and `variance` from other records still.
     """
     share = failure / len(RELATIVE_RATES)
-    return tuple(
-        PairRow(rate, -math.log(mean_upper_limit(np.exp(-rate * squared_distances), share)) + 0.0)
-        for rate in (RELATIVE_RATES / variance).tolist()
-    )
-
-
-def mean_upper_limit(values: Floats, failure: float) -> float:
-    """An upper confidence limit on the mean of independent values in [0, 1].
-
-    It is the smaller of empirical Bernstein (Maurer and Pontil, 2009) and the binary-KL Chernoff
-    limit, at half of `failure` each.
-    """
-    count, mean, each = len(values), float(values.mean()), failure / 2
-    log_term = math.log(2 / each)
-    spread = math.sqrt(2 * float(values.var(ddof=1)) * log_term / count)
-    bernstein = mean + spread + 7 * log_term / (3 * (count - 1))
-    return min(bernstein, kl_upper_limit(mean, -math.log(each) / count))
+    rows = []
+    for rate in (RELATIVE_RATES / variance).tolist():
+        kernels = np.exp(-rate * squared_distances)
+        # A sample cannot tell a mean below 1/count from 0.
+        means = mean_upper_limit(kernels, share), max(float(kernels.mean()), 1 / len(kernels))
+        rows.append(PairRow(rate, *(-math.log(mean) + 0.0 for mean in means)))
+    return tuple(rows)

@@ -10,14 +10,14 @@ from pathlib import Path
 from typing import Any
 
 from dpscope.parameters import CONFIDENCE, SPACE, Parameter
+from dpscope.reconstruction.block_bound import BlockRow
+from dpscope.reconstruction.catalogue import BUNDLED_PROFILES, SOURCES, published_fields
 from dpscope.reconstruction.pair_bound import PairRow
 from dpscope_assets import ASSETS
 
 FORMAT = "dpscope-profile"
-VERSION = 1
+VERSION = 2
 MAX_FILE_BYTES = 2**20
-BUNDLED_PROFILES = {"fashion-mnist": "Fashion-MNIST"}
-"""The names that `load_profile` knows, with their titles."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -33,7 +33,19 @@ class SourceProfile:
     dimension: int
     variance: float
     """An estimate of V, the squared error of blindly guessing the mean."""
+    peak: float | None = None
+    """The value of a white pixel, where that is known."""
     pair_rows: tuple[PairRow, ...] = dataclasses.field(repr=False)
+    block_rows: tuple[BlockRow, ...] = dataclasses.field(default=(), repr=False)
+
+    @property
+    def rows(self) -> tuple[PairRow | BlockRow, ...]:
+        return (*self.pair_rows, *self.block_rows)
+
+    @property
+    def entropy(self) -> float:
+        """The uncertainty that the sample certifies, in nats. At this leakage the floor is 0."""
+        return max([0.0, *(row.entropy for row in self.rows)])
 
     @property
     def blind_rmse(self) -> float:
@@ -42,9 +54,14 @@ class SourceProfile:
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write a small JSON file that `load_profile` reads."""
-        document = {"format": FORMAT, "version": VERSION, **dataclasses.asdict(self)}
-        document["pair_rows"] = [row._asdict() for row in self.pair_rows]
-        Path(path).write_text(json.dumps(document, indent=1) + "\n", encoding="utf-8")
+        Path(path).write_text(profile_text(self), encoding="utf-8")
+
+
+def profile_text(profile: SourceProfile) -> str:
+    document = {"format": FORMAT, "version": VERSION, **dataclasses.asdict(profile)}
+    for name in ("pair_rows", "block_rows"):
+        document[name] = [row._asdict() for row in getattr(profile, name)]
+    return json.dumps(document, indent=1) + "\n"
 
 
 def load_profile(source: str | os.PathLike[str]) -> SourceProfile:
@@ -57,7 +74,7 @@ def load_profile(source: str | os.PathLike[str]) -> SourceProfile:
         return _bundled(source)
     try:
         with Path(source).open("rb") as file:
-            return _parse(file.read(MAX_FILE_BYTES + 1))
+            return parse_profile(file.read(MAX_FILE_BYTES + 1))
     except OSError as error:
         raise ValueError(
             f"profile must be a bundled name ({', '.join(BUNDLED_PROFILES)}) or a readable file, "
@@ -69,10 +86,13 @@ def load_profile(source: str | os.PathLike[str]) -> SourceProfile:
 
 @functools.cache
 def _bundled(name: str) -> SourceProfile:
-    return _parse((ASSETS / name / "profile.json").read_bytes())
+    source, space = BUNDLED_PROFILES[name]
+    if not SOURCES[source].has_records:
+        return SourceProfile(**published_fields(source, space))
+    return parse_profile((ASSETS / name / "profile.json").read_bytes())
 
 
-def _parse(content: bytes) -> SourceProfile:
+def parse_profile(content: bytes) -> SourceProfile:
     if len(content) > MAX_FILE_BYTES:
         raise ValueError(f"it is larger than the limit of {MAX_FILE_BYTES:,} bytes.")
     try:
@@ -81,22 +101,44 @@ def _parse(content: bytes) -> SourceProfile:
         raise ValueError(f"it is not valid JSON ({error}).") from None
     if not isinstance(document, dict) or document.get("format") != FORMAT:
         raise ValueError(f'it lacks "format": "{FORMAT}".')
-    if _number(document, "version", 1, 1e9, whole=True) > VERSION:
+    version = _number(document, "version", 1, 1e9, whole=True)
+    if version > VERSION:
         raise ValueError(f"its version, {document['version']}, needs a newer dpscope.")
-    rows = document.get("pair_rows")
-    if not isinstance(rows, list) or not all(isinstance(row, dict) for row in rows):
-        raise ValueError("pair_rows must be a list of objects with a rate and an entropy.")
+    if version == 1:
+        document["block_rows"] = []
+    for name in ("pair_rows", "block_rows"):
+        rows = document.get(name)
+        if not isinstance(rows, list) or not all(isinstance(row, dict) for row in rows):
+            raise ValueError(f"{name} must be a list of objects.")
     return SourceProfile(
         space=SPACE.check(document.get("space")),
         confidence=CONFIDENCE.check(document.get("confidence")),
         sample_size=int(_number(document, "sample_size", 1, 1e12, whole=True)),
         dimension=int(_number(document, "dimension", 1, 1e12, whole=True)),
         variance=_number(document, "variance", 0, 1e300),
+        peak=_optional(document, "peak", 1e-300, 1e300),
         pair_rows=tuple(
-            PairRow(_number(row, "rate", 1e-300, 1e300), _number(row, "entropy", 0, 100))
-            for row in rows
+            PairRow(_number(row, "rate", 1e-300, 1e300), *_entropies(row))
+            for row in document["pair_rows"]
+        ),
+        block_rows=tuple(
+            BlockRow(
+                int(_number(row, "size", 1, 1e6, whole=True)),
+                _number(row, "dither", 1e-12, 1e6),
+                _number(row, "scale", 1e-300, 1e300),
+                *_entropies(row),
+            )
+            for row in document["block_rows"]
         ),
     )
+
+
+def _entropies(row: dict[str, Any]) -> tuple[float, float | None]:
+    return _number(row, "entropy", 0, 100), _optional(row, "estimate", 0, 100)
+
+
+def _optional(fields: dict[str, Any], name: str, low: float, high: float) -> float | None:
+    return None if fields.get(name) is None else _number(fields, name, low, high)
 
 
 def _number(

@@ -1,93 +1,120 @@
 """Profiling a sample of records."""
 
-import math
-from typing import Any
+import os
+from collections.abc import Iterable
+from typing import TYPE_CHECKING
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
-from dpscope.arrays import Floats, Integers
-from dpscope.parameters import CONFIDENCE, SEED, SPACE
+from dpscope.arrays import Array
+from dpscope.parameters import CONFIDENCE, SEED
+from dpscope.progress import Progress, between, unwatched
 from dpscope.reconstruction.pair_bound import pair_rows
 from dpscope.reconstruction.profile import SourceProfile
+from dpscope.reconstruction.spaces import LARGEST_VALUE, Embedding, Sample, sample_of
+from dpscope.records import Records
 
-MIN_RECORDS = 6
-"""Two records to choose the rates, and two pairs to estimate a variance."""
+if TYPE_CHECKING:
+    import torch
+
 MAX_TUNING_RECORDS = 1000
-"""A tenth of the sample, up to this many records, chooses the rates and is then set aside."""
-LARGEST_VALUE = 1e100
-"""Keeps squared distances, and the rates that are their inverses, within a float."""
-CHUNK_VALUES = 2**20
-"""Records become floats this many values at a time, so that memory stays near the input's."""
+"""A tenth of the sample, up to this many records, fixes the mean and scale and is set aside."""
+MAX_BLOCK_VALUES = 2**28
+"""The block bound holds its records at once. Of a larger sample it takes this gigabyte."""
+MAX_BLOCK_RECORDS = 100_000
+"""Its time grows with their number, and its floor only with the logarithm."""
 
 
 def profile_source(
-    records: ArrayLike, *, space: str = "pixel", confidence: float = 0.95, seed: int = 0
+    records: Records | ArrayLike,
+    *,
+    space: str | Embedding = "pixel",
+    region: ArrayLike | None = None,
+    confidence: float = 0.95,
+    seed: int = 0,
+    lpips_weights: str | os.PathLike[str] | None = None,
+    device: "str | torch.device | None" = None,
+    progress: Progress = unwatched,
 ) -> SourceProfile:
     """Measure how uncertain a record is, from a sample with one record along the first axis.
 
     The records must be independent draws from the population. `uint8` values are scaled to
     [0, 1], and all others are taken as they are.
+
+    `space` is "pixel", "lpips", "features", "labels", or a function from an array of records to
+    their features. A `region` is a boolean mask of the pixels that count. `progress` is called
+    with the share that is done.
     """
-    space, confidence = SPACE.check(space), CONFIDENCE.check(confidence)
-    generator = np.random.default_rng(int(SEED.check(seed)))
-    values = _checked(records)
-    order = generator.permutation(len(values))  # Files are often sorted by label.
-    tuning_size = min(max(len(values) // 10, 2), MAX_TUNING_RECORDS)
-    tuning, rest = order[:tuning_size], order[tuning_size:]
-    pairs = len(rest) // 2
-    distances = np.concatenate(
-        [
-            ((_floats(values, rest[part]) - _floats(values, rest[pairs + part])) ** 2).sum(axis=1)
-            for part in _chunks(values, np.arange(pairs))
-        ]
+    confidence, generator = (
+        CONFIDENCE.check(confidence),
+        np.random.default_rng(int(SEED.check(seed))),
     )
-    scale = _variance(values, tuning)
+    sample = sample_of(
+        records, space=space, region=region, lpips_weights=lpips_weights, device=device
+    )
+    return profile_sample(sample, confidence, generator, progress)
+
+
+def profile_sample(
+    sample: Sample, confidence: float, generator: np.random.Generator, progress: Progress
+) -> SourceProfile:
+    from dpscope.reconstruction.block_estimator import Rotation, block_rows  # It loads torch.
+
+    xp, order = sample.xp, generator.permutation(sample.size)  # Files are often sorted by label.
+    tuning_size = min(max(sample.size // 10, 2), MAX_TUNING_RECORDS)
+    moments = _Moments()
+    moments.add(sample.chunks(order[:tuning_size]))
+    scale = moments.variance
     varies = scale > LARGEST_VALUE**-2
+    rotate = Rotation(moments.mean, scale if varies else 1, generator)
+
+    rest, done = order[tuning_size:], 0
+    kept = min(len(rest), max(MAX_BLOCK_VALUES // sample.dimension, 2), MAX_BLOCK_RECORDS)
+    rotated, distances = moments.mean.new_empty(kept, sample.dimension, dtype=xp.float32), []
+    reading = 0.6 if sample.space == "lpips" else 0.1
+    for features in sample.chunks(rest):
+        moments.add([features])
+        distances.append(xp.to_numpy(((features[:-1:2] - features[1::2]) ** 2).sum(1)))
+        if done < kept:
+            rotated[done : done + len(features)] = rotate(features[: kept - done])
+        done += len(features)
+        progress(reading * done / len(rest))
+
+    failure, rest_of_it = (1 - confidence) / 2, between(progress, reading, 1)  # Half to each bound.
     return SourceProfile(
-        space=space,
+        space=sample.space,
         confidence=confidence,
-        sample_size=len(values),
-        dimension=values[0].size,
-        variance=_variance(values, order),
-        pair_rows=pair_rows(distances, scale, 1 - confidence) if varies else (),
+        sample_size=sample.size,
+        dimension=sample.dimension,
+        variance=moments.variance,
+        peak=sample.peak,
+        pair_rows=pair_rows(np.concatenate(distances), scale, failure) if varies else (),
+        block_rows=block_rows(rotated, scale, failure, generator, rest_of_it) if varies else (),
     )
 
 
-def _checked(records: ArrayLike) -> NDArray[Any]:
-    try:
-        values = np.asarray(records)
-    except ValueError:
-        raise ValueError("records must all have the same shape.") from None
-    if values.dtype.kind not in "fiub":
-        raise ValueError(f"records must be an array of real numbers, got dtype {values.dtype}.")
-    if values.ndim == 0 or len(values) < MIN_RECORDS or values.size == 0:
-        raise ValueError(
-            f"records must hold at least {MIN_RECORDS} non-empty records along the first axis, "
-            f"got shape {values.shape}."
-        )
-    for extreme in (float(values.min()), float(values.max())):
-        if not abs(extreme) <= LARGEST_VALUE:
-            raise ValueError(f"records must be finite and within ±{LARGEST_VALUE}, got {extreme}.")
-    return values
+class _Moments:
+    """A running mean and total variance, about one record so that an offset cannot swamp them."""
 
+    def __init__(self) -> None:
+        self._origin: Array = None
+        self._total: Array = 0
+        self._squares, self._count = 0.0, 0
 
-def _chunks(values: NDArray[Any], indices: Integers) -> list[Integers]:
-    wanted = math.ceil(len(indices) * values[0].size / CHUNK_VALUES)
-    return np.array_split(indices, min(wanted, len(indices)))
+    def add(self, chunks: Iterable[Array]) -> None:
+        for features in chunks:
+            self._origin = features[0].clone() if self._origin is None else self._origin
+            offsets = features - self._origin
+            self._total = self._total + offsets.sum(0)
+            self._squares += float((offsets**2).sum())
+            self._count += len(features)
 
+    @property
+    def mean(self) -> Array:
+        return self._origin + self._total / self._count
 
-def _floats(values: NDArray[Any], indices: Integers) -> Floats:
-    rows = values[indices].reshape(len(indices), -1).astype(np.float64)
-    return rows / 255 if values.dtype == np.uint8 else rows
-
-
-def _variance(values: NDArray[Any], indices: Integers) -> float:
-    """The trace of the sample covariance, about one record so that an offset cannot swamp it."""
-    origin = _floats(values, indices[:1])
-    total, squares = np.zeros(origin.size), 0.0
-    for part in _chunks(values, indices):
-        offsets = _floats(values, part) - origin
-        total += offsets.sum(axis=0)
-        squares += float((offsets**2).sum())
-    return max(squares - float((total**2).sum()) / len(indices), 0.0) / (len(indices) - 1)
+    @property
+    def variance(self) -> float:
+        centred = self._squares - float((self._total**2).sum()) / self._count
+        return max(centred, 0.0) / (self._count - 1)

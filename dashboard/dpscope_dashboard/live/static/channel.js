@@ -1,6 +1,8 @@
 // Talks to the frame route, with one request in flight. Of a slider's waiting positions only
 // the latest is sent; every other change is sent, in order.
 
+import { VIEWER } from "./upload.js";
+
 const RETRY_MS = 1000;
 const UNREACHABLE = "dpscope is not answering, so the answers below are out of date. Retrying…";
 
@@ -75,7 +77,7 @@ export class Channel {
     try {
       const response = await fetch(this.#url, {
         method: "POST",
-        headers: { "Content-Type": "application/json" },
+        headers: { "Content-Type": "application/json", ...VIEWER },
         body: JSON.stringify(request),
       });
       const error = `dpscope could not work out these settings (HTTP ${response.status}).`;

@@ -4,6 +4,7 @@
 import { Channel } from "./channel.js";
 import { Charts } from "./charts.js";
 import { patch } from "./patch.js";
+import { upload } from "./upload.js";
 
 /** Past the length that Python refuses with a message, yet short enough to be sent. */
 const LONGEST_LINK = 6000;
@@ -119,6 +120,15 @@ class LiveView {
       window.getSelection().selectAllChildren(code);
       if (navigator.clipboard) navigator.clipboard.writeText(code.textContent).catch(() => {});
       else document.execCommand("copy");
+    });
+    on("change", 'input[type="file"]', async (chooser) => {
+      const files = [...chooser.files];
+      chooser.value = ""; // So that the same file can be chosen again.
+      if (files.length === 0) return;
+      this.#root.classList.add("dp-uploading");
+      await upload(files);
+      this.#root.classList.remove("dp-uploading");
+      this.#channel.send({ kind: "action", name: chooser.dataset.name, value: "" });
     });
     on("change", ".dp-menu", send);
     on("input", ".dp-slider", send);

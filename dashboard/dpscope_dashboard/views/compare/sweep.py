@@ -17,29 +17,26 @@ from dpscope_dashboard.sweeping import Sweep, sweep_of
 
 
 def tab(comparison: Comparison) -> Node:
-    scenario, sweep = comparison.scenario, sweep_of(comparison.scenario)
+    scenario, job = comparison.scenario, sweep_of(comparison.scenario)
     fields = (field(rule, getattr(scenario, rule.name)) for rule in (*SWEEP_RANGE, BLIND_GUESS))
-    found, common = sweep.found, scenario.common_epsilon
-    finished = found is not None and found.progress == 1
+    sweep, common = job.result, scenario.common_epsilon
     status = f"Every run has the noise for ε = {setting(common)} at δ = {setting(scenario.delta)}. "
     theirs = epsilon_of(comparison.baseline, scenario)
     if abs(theirs - common) > 0.01 * common:
         status += f"The baseline does not: its bound on ε is {up(theirs)}. "
-    if found is None or not finished:
-        status += f"Calibrating with torch on {sweep.device}…" if found else "Starting…"
-        share = found.progress if found else 0
-        maps = [panel("Working", element("progress", value=share, aria_label="Progress"))]
-    elif np.isnan(found.noise).all():
+    if sweep is None:
+        bar = element("progress", value=job.progress, aria_label="Progress")
+        maps = [panel("Calibrating every run…", bar)]
+    elif np.isnan(sweep.found.noise).all():
         advice = "No noise within the limits gives that ε. Change it, or the ranges."
         maps = [panel("Nothing to map", element("p.note", advice))]
     else:
         status += f"Click one to make it the candidate. Computed with torch on {sweep.device}."
         maps = [
-            _map(sweep, found.noise, found.divergence, "Δ from the baseline", fine, "~g"),
+            _map(sweep, sweep.found.divergence, "Δ from the baseline", fine, "~g"),
             _map(
                 sweep,
-                found.noise,
-                found.reconstruction,
+                sweep.found.reconstruction,
                 "The bound on reconstruction",
                 percent_up,
                 "~%",
@@ -48,7 +45,7 @@ def tab(comparison: Comparison) -> Node:
     top = element(
         "section.card",
         element("div.fields", *fields),
-        element("p.assumptions", status, aria_busy=not finished, data_testid="sweep-status"),
+        element("p.assumptions", status, aria_busy=job.busy, data_testid="sweep-status"),
         aria_label="Sweep",
     )
     return element("div.stack", top, element("div.row.tall", *maps))
@@ -56,12 +53,11 @@ def tab(comparison: Comparison) -> Node:
 
 def _map(
     sweep: Sweep,
-    noise: Floats,
     values: Floats,
     name: str,
     spelt: Callable[[float], str],
     ticks: str,
 ) -> Node:
     low, high = (spelt(float(end)) for end in (np.nanmin(values), np.nanmax(values)))
-    figure = sweep_figure(sweep, noise, values, spelt=lambda x: f"{name}: {spelt(x)}", ticks=ticks)
+    figure = sweep_figure(sweep, values, spelt=lambda x: f"{name}: {spelt(x)}", ticks=ticks)
     return pictured(f"{name} runs from {low} to {high}", figure)

@@ -28,7 +28,9 @@ def _result(answers: Answers) -> Node:
     try:
         solution = solving.solve(answers)
     except ValueError as error:
-        reason = element("p.sentence", in_page_words(str(error)), data_testid="unreachable")
+        busy = answers.scenario.target == "relative_error" and answers.profile.busy
+        text = in_page_words(str(error))
+        reason = element("p.sentence", text, data_testid="unreachable", aria_busy=busy)
         return panel("No setting meets this target", reason)
     statement = solving.statement(answers, solution)
     applied = solution.scenario == answers.scenario

@@ -11,16 +11,15 @@ from dpscope_dashboard.settings import MAP_MEASURE, MAP_PLANE
 
 def tab(answers: Answers) -> Node:
     scenario = answers.scenario
-    shown, filling = what_if.maps_of(scenario)
+    shown, fine = what_if.map_of(scenario)
     held = what_if.PLANES[scenario.map_plane][2]
     measure = "ε" if scenario.map_measure == "epsilon" else "Advantage in %"
     title = f"{measure}, with {held.label.lower()} at {setting(getattr(scenario, held.name))}"
-    finished = shown is not None and len(shown.across) == what_if.FINE
-    if shown and finished:
-        status = f"{what_if.FINE} × {what_if.FINE} upper bounds, computed {shown.device}."
+    if fine.result:
+        status = f"{what_if.FINE} × {what_if.FINE} upper bounds, computed {fine.result.device}."
     else:
         status = "A coarse map, until the fine one is ready" if shown else "Working"
-        status += f": {filling.progress:.0%}, {filling.device}." if filling else "…"
+        status += f": {fine.progress:.0%}."
     return element(
         "section.card",
         element(
@@ -33,7 +32,7 @@ def tab(answers: Answers) -> Node:
         element(
             "p.assumptions",
             f"Click to move the sliders there. {status} Contours are interpolated.",
-            aria_busy=not finished,
+            aria_busy=fine.busy,
             data_testid="map-status",
         ),
         aria_label="What-if map",

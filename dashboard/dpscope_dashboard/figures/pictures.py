@@ -1,0 +1,76 @@
+"""Images of records: strips for a gallery, and one on which to mark a region."""
+
+import base64
+import io
+import math
+
+import numpy as np
+
+from dpscope import Records
+from dpscope.arrays import Floats
+from dpscope_dashboard.figures import style
+from dpscope_dashboard.live.nodes import Figure
+from dpscope_dashboard.region import Region
+
+PICKER_SIDE = 32
+AVERAGED = 300
+"""The picker shows the mean of this many records, and so none of them."""
+
+
+def strip_url(pictures: Floats) -> str:
+    """[count, height, width, channels] from 0 to 1, side by side in a PNG that needs no request."""
+    from PIL import Image  # Slow to import, and only a gallery needs it.
+
+    count, height, width, channels = pictures.shape
+    pixels = np.pad(
+        (255 * pictures).round().astype(np.uint8),
+        [(0, 0), (0, 0), (0, 1), (0, 0)],
+        constant_values=128,
+    )
+    strip = pixels.transpose(1, 0, 2, 3).reshape(height, count * (width + 1), channels)[:, :-1]
+    Image.fromarray(strip[..., 0] if channels == 1 else strip).save(file := io.BytesIO(), "PNG")
+    return "data:image/png;base64," + base64.b64encode(file.getvalue()).decode()
+
+
+def picker_figure(records: Records, region: Region) -> Figure:
+    """A click moves the region's nearest corner."""
+    height, width = records.values.shape[1:3]
+    stride = math.ceil(max(height, width) / PICKER_SIDE)
+    mean = records.values[:AVERAGED, ::stride, ::stride].mean(axis=0, dtype=float)
+    grey = mean if mean.ndim == 2 else mean.mean(axis=2)
+    xs, ys = (
+        ((np.arange(0, side, stride) + 0.5) * 100 / side).tolist() for side in (width, height)
+    )
+    cells = {
+        "type": "heatmap",
+        "x": xs,
+        "y": ys,
+        "z": style.rows((grey - grey.min()) / (np.ptp(grey) or 1), digits=2),
+        "colorscale": [[0, "#000"], [1, "#fff"]],
+        "showscale": False,
+        "customdata": [[{"region": str(region.pulled_to(x, y))} for x in xs] for y in ys],
+        "hoverinfo": "none",
+    }
+    rows, columns = region.pixels(height, width)
+    box = {
+        "type": "rect",
+        "x0": 100 * columns.start / width,
+        "x1": 100 * columns.stop / width,
+        "y0": 100 * rows.start / height,
+        "y1": 100 * rows.stop / height,
+        "line": {"color": style.HERE, "width": 3},
+    }
+    return style.figure(
+        [cells],
+        x={"visible": False, "range": [0, 100], "constrain": "domain"},
+        y={
+            "visible": False,
+            "range": [100, 0],
+            "scaleanchor": "x",
+            "scaleratio": height / width,
+            "constrain": "domain",
+        },
+        margin={"l": 2, "r": 2, "t": 2, "b": 2},
+        hovermode="closest",
+        shapes=[box],
+    )

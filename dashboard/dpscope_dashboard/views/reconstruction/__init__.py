@@ -1,0 +1,56 @@
+"""The live part of Reconstruction: the floor, the data and its space, and one tab at a time."""
+
+import dataclasses
+
+from dpscope import parameters
+from dpscope_dashboard import floor_statements
+from dpscope_dashboard.answers import answer
+from dpscope_dashboard.data import data_of, with_data
+from dpscope_dashboard.live.cards import banner
+from dpscope_dashboard.live.controls import menu, switch, tabs
+from dpscope_dashboard.live.nodes import Node, element
+from dpscope_dashboard.live.view import Field, View
+from dpscope_dashboard.scenario import Scenario
+from dpscope_dashboard.settings import BLIND_GUESS, PROFILE, RECONSTRUCTION_TAB
+from dpscope_dashboard.views.reconstruction import attacks, floor, own_data, waiting
+
+_TABS = {"floor": floor.tab, "attacks": attacks.tab, "data": own_data.tab}
+
+
+def header(scenario: Scenario) -> Node:
+    return element("header.header", element("h1", "How much of a record can be recovered?"))
+
+
+def body(scenario: Scenario) -> Node:
+    answers = answer(scenario)
+    return element(
+        "div.answers.compared.wordy",
+        banner(floor_statements.reconstruction(answers, in_full=True), name="reconstruction"),
+        _choices(scenario),
+        *tabs(RECONSTRUCTION_TAB, scenario, _TABS[scenario.reconstruction_tab](answers)),
+    )
+
+
+def _choices(scenario: Scenario) -> Node:
+    data, upload = data_of(scenario), scenario.desk.upload
+    sources = PROFILE.options | ({upload.name: f"Yours: {upload.title}"} if upload else {})
+    sources.setdefault(scenario.profile, "An upload that is not here")
+    spaces = {space: parameters.SPACE.options[space] for space in data.spaces}
+    listed = parameters.Choice(name=PROFILE.name, label=PROFILE.label, options=sources)
+    return element(
+        "section.card.choices",
+        element("label.field", element("b", "Data"), menu(listed, scenario.profile, name="source")),
+        element("b", "Error in") if spaces else None,
+        switch(dataclasses.replace(parameters.SPACE, options=spaces), scenario),
+        element("span.detail", data.credit),
+        aria_label="Data and space",
+    )
+
+
+VIEW = View(
+    header=header,
+    body=body,
+    boxes=(parameters.DATASET_SIZE, parameters.BATCH_SIZE, parameters.DELTA, BLIND_GUESS),
+    actions={**waiting.ACTIONS, **own_data.ACTIONS},
+    fields={"source": Field(PROFILE, with_data)},
+)

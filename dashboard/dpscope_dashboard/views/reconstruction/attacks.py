@@ -1,0 +1,103 @@
+"""Real attacks: their pictures, and their errors above the floor."""
+
+from dpscope.arrays import Floats
+from dpscope.reconstruction.attacks.outcomes import ATTACKS, Trial, best
+from dpscope_dashboard import attacking
+from dpscope_dashboard.answers import Answers
+from dpscope_dashboard.attacking import measured
+from dpscope_dashboard.data import data_of
+from dpscope_dashboard.figures.floors import attacks_figure
+from dpscope_dashboard.figures.pictures import strip_url
+from dpscope_dashboard.live.cards import Bar, bars, panel, pictured, table
+from dpscope_dashboard.live.controls import menu
+from dpscope_dashboard.live.nodes import Child, Node, element
+from dpscope_dashboard.rounding import about, setting
+from dpscope_dashboard.scenario import Scenario
+from dpscope_dashboard.settings import ATTACK
+from dpscope_dashboard.views.reconstruction.floor import not_covered
+from dpscope_dashboard.views.reconstruction.waiting import stand_in
+
+
+def tab(answers: Answers) -> Node:
+    scenario, profile, leakage = answers.scenario, answers.profile.result, answers.leakage
+    if leakage is None:
+        return not_covered()
+    if profile is None:
+        return stand_in("Profiling", answers.profile)
+    if data_of(scenario).records is None:
+        advice = "This profile holds no records. Choose Fashion-MNIST or MNIST, or upload your own."
+        return panel("There is nothing to attack", element("p.note", advice))
+    status = attacking.trial_of(scenario)
+    if (trial := status.result) is None:
+        return stand_in("Attacking", status)
+
+    levels = attacking.slack(trial, scenario.noise_multiplier, profile, leakage)
+    slack = panel(
+        "Where the slack is",
+        bars([Bar(*level, current=level is levels[0]) for level in reversed(levels)], wide=True),
+    )
+    errors = pictured("Attacks stay above the floor", attacks_figure(scenario, profile, trial))
+    return element(
+        "div.stack.top-heavy",
+        element("div.row.tall", _gallery(scenario, trial), errors),
+        element("div.row", _table(scenario, trial), slack),
+    )
+
+
+def _gallery(scenario: Scenario, trial: Trial) -> Node:
+    if trial.originals is None:
+        return panel("No gallery", element("p.note", "These records are not pictures."))
+    rows = [
+        _strip("Originals", "", trial.originals),
+        _strip("Blind guess", "100%", trial.blind_guess),
+    ]
+    for noise, outcomes in trial.by_noise.items():
+        found = outcomes[best(outcomes) if scenario.attack == "best" else scenario.attack]
+        own = noise == scenario.noise_multiplier
+        label = f"{'This run, ' if own else ''}σ\u00a0=\u00a0{setting(noise)}"
+        rows.append(_strip(label, f"{found.relative_error:.0%}", found.pictures, current=own))
+    return panel(
+        "What comes back, and its error",
+        element("div.gallery", *rows),
+        element(
+            "p.assumptions",
+            "Targets are drawn at random. A prior-aware guess blends other records, so a sharp one "
+            "can be a look-alike.",
+        ),
+        tool=menu(ATTACK, scenario.attack, name=ATTACK.name),
+    )
+
+
+def _strip(label: str, error: str, pictures: Floats | None, *, current: bool = False) -> Child:
+    if pictures is None:
+        return None
+    image = element("img", src=strip_url(pictures), alt=f"{label}: {len(pictures)} images")
+    return element(
+        "div", element("span", label), image, element("span", error), aria_current=current
+    )
+
+
+def _table(scenario: Scenario, trial: Trial) -> Node:
+    outcomes = trial.by_noise[scenario.noise_multiplier]
+    rows: list[list[Child]] = [
+        [
+            ATTACKS[name],
+            element("span", measured(found), data_testid=name),
+            f"{about(found.squared_error)} ± {about(found.squared_error_se)}",
+            f"{found.targets:,}",
+        ]
+        for name, found in outcomes.items()
+    ]
+    return panel(
+        "The attacks on this run",
+        table(
+            ["Attack", "Error ρ", "Squared error", "Targets"],
+            rows,
+            style="--columns:1.5fr 1fr 1.2fr 56px;min-width:440px",
+        ),
+        element(
+            "p.assumptions",
+            f"Estimates ± one standard error, computed with torch on {trial.device}. A better "
+            "attack may exist, but none beats the floor.",
+        ),
+    )

@@ -1,0 +1,89 @@
+"""Uploading records or a profile, and saving a profile."""
+
+from urllib.parse import quote
+
+from dpscope import Records
+from dpscope.reconstruction.profile import profile_text
+from dpscope.records.limits import MAX_INPUT_BYTES, MAX_RECORDS
+from dpscope_dashboard.answers import Answers
+from dpscope_dashboard.data import with_data
+from dpscope_dashboard.live.cards import panel
+from dpscope_dashboard.live.controls import UPLOADED, button, upload_button
+from dpscope_dashboard.live.nodes import Child, Node, element
+from dpscope_dashboard.scenario import Scenario
+from dpscope_dashboard.views.reconstruction.waiting import stand_in
+
+
+def tab(answers: Answers) -> Node:
+    desk = answers.scenario.desk
+    offer = panel(
+        "Get a floor for your own data",
+        element(
+            "p.note",
+            "PNG or JPEG images, as files, a folder or a zip; .npy, .npz or IDX arrays; a CSV or "
+            "TSV table of features; or a saved profile. Use a random sample with one record a "
+            "person, and do not rebalance it.",
+        ),
+        element(
+            "div.switch",
+            upload_button("Choose files"),
+            upload_button("Choose a folder", folder=True),
+        ),
+        element(
+            "p.assumptions",
+            f"Up to {MAX_INPUT_BYTES // 2**30} GiB and {MAX_RECORDS:,} records. They stay in the "
+            "memory of the machine that runs dpscope, for this browser tab alone, and are never "
+            "written to disk. To keep them where they are, run “dpscope profile PATH” there and "
+            "upload only the profile.",
+        ),
+    )
+    read = None
+    if desk.upload:
+        content = desk.upload.content
+        notes = content.notes if isinstance(content, Records) else ("Read a saved profile.",)
+        lines = (
+            element("p.warning" if note.startswith("Warning") else "p.note", note) for note in notes
+        )
+        read = panel(
+            f"What was read from {desk.upload.title}",
+            *lines,
+            tool=button("Forget it", action="forget"),
+        )
+    return element("div.column", offer, read, _saving(answers))
+
+
+def _saving(answers: Answers) -> Child:
+    status = answers.profile
+    if status.result is None:
+        return stand_in("Profiling", status)
+    address = "data:application/json," + quote(profile_text(status.result))
+    return panel(
+        f"The profile of {answers.data_name}",
+        element(
+            "p.note",
+            "A small table of how uncertain these records are. It holds no record, but it is not "
+            "differentially private.",
+        ),
+        tool=element("a.button", "Save the profile", href=address, download="profile.json"),
+    )
+
+
+def _uploaded(scenario: Scenario) -> Scenario:
+    desk = scenario.desk
+    problem, desk.problem = desk.problem, None
+    if problem or desk.upload is None:
+        raise ValueError(problem or "The upload did not arrive.")
+    return with_data(scenario, desk.upload.name)
+
+
+def _forget(scenario: Scenario) -> Scenario:
+    upload = scenario.desk.upload
+    scenario.desk.forget()
+    return (
+        with_data(scenario, Scenario.profile)
+        if upload and upload.name == scenario.profile
+        else scenario
+    )
+
+
+ACTIONS = {UPLOADED: _uploaded, "forget": _forget}

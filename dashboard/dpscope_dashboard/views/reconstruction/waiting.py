@@ -1,0 +1,52 @@
+"""What stands in for a result that is on its way, was cancelled, or cannot be had."""
+
+from typing import Any
+
+from dpscope.reconstruction.backbone import MEGABYTES, URL, MissingWeightsError
+from dpscope_dashboard.jobs import Status
+from dpscope_dashboard.live.cards import panel
+from dpscope_dashboard.live.controls import button
+from dpscope_dashboard.live.nodes import Node, element
+from dpscope_dashboard.scenario import Scenario
+
+
+def stand_in(title: str, status: Status[Any]) -> Node:
+    if status.busy:
+        bar = element("progress", value=status.progress, aria_label="Progress", aria_busy=True)
+        return panel(f"{title}…", bar, tool=button("Cancel", action="cancel"))
+    if isinstance(status.error, MissingWeightsError):
+        return panel(
+            "LPIPS needs AlexNet’s weights",
+            element(
+                "p.note",
+                f"dpscope can fetch them ({MEGABYTES} MB) from {URL}, which is the only time that "
+                "it uses the network. Or save that file yourself, and start dpscope with "
+                "--lpips-weights FILE. The published LPIPS profiles, in the Data menu, need no "
+                "weights.",
+            ),
+            tool=button("Download the weights", action="download", main=True),
+        )
+    reason = element("p.note", str(status.error or "You cancelled it."), data_testid="reason")
+    return panel(f"{title}: no result", reason, tool=button("Try again", action="retry"))
+
+
+def _cancel(scenario: Scenario) -> Scenario:
+    scenario.desk.may_download = False
+    for jobs in (scenario.desk.profiles, scenario.desk.attacks):
+        jobs.cancel()
+    return scenario
+
+
+def _retry(scenario: Scenario) -> Scenario:
+    scenario.desk.may_download = False
+    for jobs in (scenario.desk.profiles, scenario.desk.attacks):
+        jobs.retry()
+    return scenario
+
+
+def _download(scenario: Scenario) -> Scenario:
+    _retry(scenario).desk.may_download = True
+    return scenario
+
+
+ACTIONS = {"cancel": _cancel, "retry": _retry, "download": _download}

@@ -1,0 +1,1 @@
+"""Reconstruction attacks that really run, to show how far a floor is from what can be done."""

@@ -1,0 +1,84 @@
+"""All three attacks on a run, on its noisier and quieter kin, and on a full-batch run like it."""
+
+import math
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from dpscope.accounting.measures import information_leakage
+from dpscope.arrays import Floats
+from dpscope.mechanisms import DPSGD, unsampled_uses
+from dpscope.progress import Progress, between
+from dpscope.reconstruction.attacks.arena import Arena, Group, Run
+from dpscope.reconstruction.attacks.inversion import Inversion
+from dpscope.reconstruction.attacks.matching import Matching
+from dpscope.reconstruction.attacks.outcomes import Outcome, Trial
+from dpscope.reconstruction.attacks.prior_aware import PriorAware
+from dpscope.reconstruction.spaces import Sample
+
+SHOWN = 8
+"""How many targets the gallery has. They are the first of a random order, not the best."""
+SHOWN_SIDE = 96
+
+
+def run_attacks(
+    sample: Sample, run: DPSGD, runs: int, noises: list[float], progress: Progress, seed: int = 0
+) -> Trial:
+    """Attack `runs` copies of `run` with each of `noises` in place of its own."""
+    leakage = runs * information_leakage(run)
+    uses = unsampled_uses(run)
+    rate, steps = (1.0, runs * uses) if uses else (run.sampling_rate, runs * run.steps)
+    # One full-batch step with noise σ leaks 1/2σ² nats.
+    attacked = [
+        *(Run(rate, noise, steps) for noise in noises),
+        Run(1, 1 / math.sqrt(2 * leakage), 1),
+    ]
+
+    generator = np.random.default_rng(seed)
+    arena = Arena.of(sample, generator, between(progress, 0, 0.2))
+    blind = Group(*(part.mean(0, keepdim=True) for part in arena.pool))
+    blind_errors = _errors(arena, blind.features.expand(len(arena.targets.features), -1))
+    if not blind_errors.any():
+        raise ValueError("Attacks need records that differ, and these are all alike.")
+
+    def outcome(guesses: Group) -> Outcome:
+        errors = _errors(arena, guesses.features)
+        return Outcome.of(errors, blind_errors[: len(errors)], _pictures(arena, guesses.inputs))
+
+    found: list[dict[str, Outcome]] = [{} for _ in attacked]
+    for name, build, start in (("inversion", Inversion, 0.2), ("prior_aware", PriorAware, 0.4)):
+        attack = build(arena)
+        for place, each in enumerate(attacked):
+            progress(start + 0.2 * place / len(attacked))
+            found[place][name] = outcome(attack(each, generator))
+    matched = Matching(arena, generator)(attacked, generator, between(progress, 0.6, 1))
+    for place, guesses in enumerate(matched):
+        found[place]["matching"] = outcome(guesses)
+    return Trial(
+        by_noise=dict(zip(noises, found, strict=False)),
+        full_batch=found[-1],
+        originals=_pictures(arena, arena.targets.inputs),
+        blind_guess=_pictures(arena, blind.inputs.expand(SHOWN, -1)),
+        device=sample.xp.name,
+    )
+
+
+def _errors(arena: Arena, features: Tensor) -> Floats:
+    offsets = (features - arena.targets.features[: len(features)]).double()
+    return arena.sample.xp.to_numpy((offsets**2).sum(1)) * arena.scale**2
+
+
+def _pictures(arena: Arena, inputs: Tensor) -> Floats | None:
+    """Small copies, from 0 for black to 1 for white."""
+    if not arena.sample.are_images:
+        return None
+    low, high = (0.0, 1 / arena.scale) if arena.sample.peak else arena.pool.inputs.aminmax()
+    images = (
+        ((inputs[:SHOWN] - low) / (high - low))
+        .clamp(0, 1)
+        .reshape(-1, *arena.shape[:2], math.prod(arena.shape[2:]))
+    )
+    stride = math.ceil(max(arena.shape[:2]) / SHOWN_SIDE)
+    small = torch.nn.functional.avg_pool2d(images.permute(0, 3, 1, 2), stride, ceil_mode=True)
+    return arena.sample.xp.to_numpy(small.permute(0, 2, 3, 1))

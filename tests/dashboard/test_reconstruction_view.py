@@ -1,0 +1,185 @@
+"""The Reconstruction view, and the viewer's own data on every page."""
+
+import io
+import json
+from functools import partial
+from urllib.parse import unquote
+
+import numpy as np
+import plotly.graph_objects as go
+import pytest
+
+import dpscope
+from dpscope.reconstruction.catalogue import BUNDLED_PROFILES
+from dpscope.reconstruction.profile import parse_profile
+from dpscope_dashboard import data, desk
+from dpscope_dashboard.desk import Desk, Desks
+from dpscope_dashboard.rounding import percent_down
+from dpscope_dashboard.scenario import Scenario
+from tests import frames
+from tests.cases import SAMPLES, bundled
+from tests.frames import figures, marked, nodes, text
+from tests.harness import request
+
+VIEW = "reconstruction"
+frame, after, finished = (partial(f, VIEW) for f in (frames.frame, frames.after, frames.finished))
+DIGITS = bundled("mnist", 400)
+
+
+def npz(images=DIGITS.values, labels=DIGITS.labels):
+    np.savez(file := io.BytesIO(), images=images, labels=labels)
+    return file.getvalue()
+
+
+def uploaded(*files, **settings):
+    """The settings of a viewer who has sent these files."""
+    own = Desk()
+    own.receive(files)
+    chosen = after("action", "uploaded", "", desk=own, **settings)
+    return {"desk": own, "profile": chosen.profile, "space": chosen.space}
+
+
+def floor_of(profile):
+    return percent_down(dpscope.reconstruction_floor(Scenario().run, profile).relative_error)
+
+
+@pytest.mark.parametrize("name", BUNDLED_PROFILES)
+def test_a_bundled_profile_answers_at_once_with_its_credit(name):
+    source, space = BUNDLED_PROFILES[name]
+    drawn = json.loads(json.dumps(frame(profile=source, space=space), allow_nan=False))
+    assert marked(drawn, "data-testid")["reconstruction"] == floor_of(dpscope.load_profile(name))
+    assert ("arXiv 2610.13768" in text(drawn["tree"])) == name.startswith("paper")
+    assert ("away in LPIPS" if space == "lpips" else "PSNR") in text(drawn["tree"])
+    assert "must know nothing of the target" in text(drawn["tree"])
+    for figure in figures(drawn):
+        assert list(go.Figure(figure).data[0].y) == sorted(figure["data"][0]["y"], reverse=True)
+
+
+@pytest.mark.parametrize(
+    ("settings", "words"),
+    [
+        ({"group_size": 2}, "Several records a person are not covered"),
+        ({"noise_multiplier": 0}, "No guarantee at these settings"),
+        ({"profile": "paper-celeba", "space": "labels"}, "is not on offer for CelebA"),
+        ({"profile": "paper-celeba", "reconstruction_tab": "attacks"}, "nothing to attack"),
+        ({"space": "lpips"}, "Download the weights"),
+        ({"profile": "own-0123456789ab"}, "someone uploaded, and that is not here"),
+    ],
+)
+def test_what_cannot_be_had_says_why(settings, words):
+    assert words in text(finished(**settings)["tree"])
+
+
+def test_a_source_keeps_the_space_only_if_it_has_it():
+    assert after("text", "source", "paper-celeba", space="lpips").space == "lpips"
+    assert after("text", "source", "paper-imagenette", space="lpips").space == "pixel"
+
+
+def test_an_upload_gives_its_floor_on_every_page_and_writes_nothing(tmp_path, monkeypatch):
+    monkeypatch.setenv(data.CACHE_VARIABLE, str(tmp_path))
+    own, profile = uploaded(("<b>digits.npz", npz())), dpscope.profile_source(DIGITS)
+    drawn = finished(**own, reconstruction_tab="data")
+    assert marked(drawn, "data-testid")["reconstruction"] == floor_of(profile)
+    assert "Read 400 grey images" in text(drawn["tree"])
+    assert "small sample" in marked(drawn, "role")["alert"]
+    (link,) = (node["attributes"] for node in nodes(drawn["tree"]) if node["tag"] == "a")
+    assert parse_profile(unquote(link["href"].partition(",")[2]).encode()) == profile
+    assert "On <b>digits.npz, the best" in text(frames.frame("explore", **own)["tree"])
+    target = {"target": "relative_error", "target_relative_error": 0.5}
+    solved = frames.after("privacy", "action", "apply", "", **own, **target)
+    assert dpscope.reconstruction_floor(solved.run, profile).relative_error == pytest.approx(
+        0.5, rel=5e-3
+    )
+    assert not list(tmp_path.iterdir())
+
+
+def test_a_link_never_means_another_viewers_data_or_an_older_upload():
+    first, second = uploaded(("a.npz", npz())), uploaded(("a.npz", npz()))
+    for view in (VIEW, "explore"):
+        drawn = frames.frame(view, **second | {"profile": first["profile"]})
+        assert marked(drawn, "data-testid")["reconstruction"] == "Not available"
+    assert after("action", "forget", "", **first).profile == "fashion-mnist"
+    assert first["desk"].upload is None
+
+
+def test_a_refused_upload_names_its_cause_and_loses_nothing():
+    own = uploaded(("mine.json", (SAMPLES / "profile-v1.json").read_bytes()))
+    own["desk"].receive([("bad.npz", npz(images=np.full((400, 3), np.nan)))])
+    drawn = frame(("action", "uploaded", ""), **own)
+    assert "NaN" in marked(drawn, "role")["alert"]
+    assert "On mine.json" in text(drawn["tree"])
+
+
+def test_a_table_has_features_and_labels():
+    rows = (
+        f"{x:.3f};{y:.3f};{'ab'[x > y]}"
+        for x, y in np.random.default_rng(0).random((300, 2)).tolist()
+    )
+    own = uploaded(("t.csv", "\n".join(["u;v;class", *rows]).replace(".", ",").encode()))
+    assert "a feature (RMS)" in text(finished(**own)["tree"])
+    assert "Brier score" in text(finished(**own | {"space": "labels"})["tree"])
+
+
+def test_a_region_is_marked_by_a_click_and_attacked():
+    own = uploaded(("d.npz", npz())) | {"space": "region"}
+    click = figures(frame(**own))[0]["data"][0]["customdata"][2][25]
+    own["region"] = after("text", "region", click["region"], **own).region
+    assert own["region"] == (25, 8, 92, 75)
+    drawn = finished(**own, reconstruction_tab="attacks")
+    profile = dpscope.profile_source(
+        DIGITS, region=np.pad(np.ones((19, 19), bool), [(2, 7), (7, 2)])
+    )
+    assert marked(drawn, "data-testid")["reconstruction"] == floor_of(profile)
+    assert "must not know the rest of the image" in text(drawn["tree"])
+    assert [node["tag"] for node in nodes(drawn["tree"])].count("img") == 6
+    assert len(go.Figure(figures(drawn)[0]).data) == 4
+
+
+def test_work_can_be_cancelled_and_tried_again():
+    settings = {"desk": Desk(), "space": "region", "region": "0:0:99:98"}
+    assert marked(frame(**settings), "aria-busy")
+    assert "You cancelled it" in text(frame(("action", "cancel", ""), **settings)["tree"])
+    assert not marked(frame(**settings), "aria-busy")
+    assert marked(frame(("action", "retry", ""), **settings), "aria-busy")
+    settings["desk"].forget()
+
+
+def test_bundled_results_persist_and_a_damaged_cache_costs_only_time(tmp_path, monkeypatch):
+    def floor():
+        return marked(finished(profile="mnist", space="labels"), "data-testid")["reconstruction"]
+
+    monkeypatch.setenv(data.CACHE_VARIABLE, str(tmp_path))
+    first = floor()
+    (saved,) = tmp_path.iterdir()
+    saved.write_text("{")
+    assert floor() == first == floor_of(dpscope.load_profile(saved))
+    monkeypatch.delattr(data, "profile_sample")
+    assert floor() == first
+
+
+def test_idle_desks_are_cleared_and_room_is_shared(monkeypatch):
+    desks = Desks()
+    first = desks.get("a")
+    first.receive([("d.npz", npz())])
+    assert desks.room_for(desks.get("b")) == desk.MOST_BYTES - 400 * 784
+    desks.get("b").receive([("d.npz", npz())], room=1000)
+    assert "no room" in desks.get("b").problem
+    first.last_used -= desk.IDLE_SECONDS + 1
+    desks.get("b")
+    assert first.upload is None
+
+
+@pytest.mark.parametrize(
+    ("body", "headers", "status"),
+    [
+        (b'[["a.csv", 12]]\n1\n5\n2\n8\n3\n9\n', {}, 200),
+        (b'[["a.csv", 12]]\n1\n5\n2\n8\n3\n9\n', {"X_Dpscope_Viewer": "guess"}, 400),
+        (b'[["a.csv", 12]]\n1\n5\n2\n8\n3\n9\n', {"Origin": "http://other.invalid"}, 403),
+        (b'[["a.csv", 99]]\n1', {}, 400),
+        (b'{"a": 1}\n', {}, 400),
+        (b"", {"Content_Length": str(2**31)}, 413),
+    ],
+)
+def test_the_upload_route(address, body, headers, status):
+    headers = {"X_Dpscope_Viewer": "0" * 32} | headers
+    assert request(address, "/dpscope/upload", body, **headers)[0] == status
