@@ -9,9 +9,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from dpscope.progress import Progress
 from dpscope.records import labels, limits
 from dpscope.records.array_files import StoredArray, stored_array
-from dpscope.records.files import KINDS, File, Progress, in_zip
+from dpscope.records.files import KINDS, File, in_zip
 from dpscope.records.labels import LABEL_WORDS, SPLIT_WORDS, words
 from dpscope.records.layout import arranged
 from dpscope.records.messages import RefusalError, listed

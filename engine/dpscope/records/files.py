@@ -11,12 +11,10 @@ import zipfile
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from typing import IO, TypeAlias, cast
+from typing import IO, cast
 
 from dpscope.records import limits
 from dpscope.records.messages import RefusalError, reading
-
-Progress: TypeAlias = Callable[[float], None]
 
 CHUNK_BYTES = 2**22
 """Streams are read this much at a time, so that none can run far past a limit."""

@@ -7,9 +7,10 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from dpscope.parameters import MIN_RECORDS
+from dpscope.progress import Progress, unwatched
 from dpscope.records import limits
 from dpscope.records.arrays import read_arrays
-from dpscope.records.files import PICKLE, File, Progress, in_folder, in_memory, in_zip, on_disk
+from dpscope.records.files import PICKLE, File, in_folder, in_memory, in_zip, on_disk
 from dpscope.records.messages import RefusalError, counted, listed, reading
 from dpscope.records.result import Records, checked
 from dpscope.records.tables import read_table
@@ -31,14 +32,14 @@ def load_records(path: str | os.PathLike[str], *, label_column: str | None = Non
             name, files = location.resolve().name, in_folder(location)
         else:
             name, files = location.name, _with_idx_labels(location)
-    return _read(name, files, label_column, lambda share: None)
+    return _read(name, files, label_column, unwatched)
 
 
 def read_records(
     files: Sequence[tuple[str, bytes]],
     *,
     label_column: str | None = None,
-    progress: Progress | None = None,
+    progress: Progress = unwatched,
 ) -> Records:
     """Read uploads, given as names and contents, without touching the disk.
 
@@ -46,7 +47,7 @@ def read_records(
     """
     name = files[0][0] if len(files) == 1 else "the upload"
     uploads = [in_memory(*file) for file in files]
-    return _read(name, uploads, label_column, progress or (lambda share: None))
+    return _read(name, uploads, label_column, progress)
 
 
 def _with_idx_labels(path: Path) -> list[File]:

@@ -18,7 +18,7 @@ DIM_SHARE = 0.1
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Records:
-    """A sample of records. Make one with `load_records` or `read_records`."""
+    """A sample of records. Make one with `load_records`."""
 
     values: NDArray[Any]
     """Images as [count, H, W] or [count, H, W, 3], or features as [count, d]."""

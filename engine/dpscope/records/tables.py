@@ -10,9 +10,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from dpscope.progress import Progress
 from dpscope.records import labels, limits
 from dpscope.records.columns import find_label, is_id_name
-from dpscope.records.files import File, Progress
+from dpscope.records.files import File
 from dpscope.records.layout import without_index
 from dpscope.records.messages import RefusalError, counted, listed, quoted
 from dpscope.records.numbers import MISSING, is_text, number, plain_numbers, proven_mark

@@ -47,6 +47,10 @@ def tab(answers: Answers) -> Node:
         read = panel(
             f"What was read from {desk.upload.title}",
             *lines,
+            element(
+                "p.assumptions",
+                "The run is still the one on the left: set its dataset size and batch size to yours.",
+            ),
             tool=button("Forget it", action="forget"),
         )
     return element("div.column", offer, read, _saving(answers))
