@@ -28,6 +28,7 @@ DRAGS = [
     ("Reconstruction", "reconstruction", "", 2, EPOCHS),
     ("Compare: curves", "compare", "", 3, NOISE),
     ("Compare: composition", "compare", "compare_tab=composition", 1, NOISE),
+    ("Brief", "brief", "", 0, NOISE),
 ]
 """A label, the view, a link, its number of charts, and the slider to drag."""
 
@@ -35,7 +36,7 @@ DRAGS = [
 COUNT_PAINTS = """() => {
   const join = (parent, selector, read) => [...parent.querySelectorAll(selector)].map(read).join();
   const readers = [
-    () => join(document, ".dp-headline, .dp-detail", (part) => part.textContent),
+    () => join(document, ".dp-headline, .dp-detail, .dp-summary", (part) => part.textContent),
     ...[...document.querySelectorAll(".dp-chart")].map((chart) => () =>
       join(chart, ".trace", (trace) => trace.innerHTML)),
   ];
@@ -73,7 +74,7 @@ def drag(page, parameter):
 
     scenario = read_link(urlsplit(page.url).query).scenario
     at_the_end = getattr(scenario, parameter.name) == parameter.slider[1]
-    figure = page.locator(".dp-headline > [data-testid]").first
+    figure = page.locator(".dp-headline > [data-testid], [data-testid=budget]").first
     shown = figure.inner_text()
     page.reload()
     painted = at_the_end and figure.inner_text() == shown
@@ -104,6 +105,7 @@ def main():
             page = browser.new_page(viewport=harness.SCREEN)
             page.goto(f"{address}/{view.removeprefix('explore')}?{link}")
             harness.wait_for_answers(page, charts)
+            page.locator(".dp-page").wait_for()
             rates, flickers, painted = drag(page, parameter)
             page.close()
             times = frame_times(view, link, parameter)

@@ -10,6 +10,7 @@ SHOTS = {
     "explore-dark": ("", "dark"),
     "privacy": ("privacy?privacy_tab=map", "light"),
     "reconstruction": ("reconstruction?reconstruction_tab=attacks", "light"),
+    "brief": ("brief", "light"),
     "compare": ("compare?baseline=gaussian:1&candidate=laplace:1", "light"),
 }
 
@@ -19,9 +20,9 @@ def main() -> None:
         for name, (path, scheme) in SHOTS.items():
             page = browser.new_page(viewport=harness.SCREEN, color_scheme=scheme)
             page.goto(f"{address}/{path}")
-            harness.wait_for_answers(page, 1)
+            page.locator(".dp-page").wait_for()
             page.locator(".dp-live [aria-busy]").wait_for(state="detached", timeout=120_000)
-            page.wait_for_timeout(1000)  # For the last charts.
+            page.wait_for_timeout(2000)  # For the last charts.
             page.screenshot(path=FOLDER / f"{name}.png")
 
 

@@ -13,7 +13,6 @@ from dpscope.accounting.measures import implied_tradeoff
 from dpscope.arrays import Floats
 from dpscope.comparison.divergence import Gap, largest_gap
 from dpscope.generalization.risk import average_risk_bound, beta_for
-from dpscope.reconstruction.catalogue import BUNDLED_PROFILES, SOURCES
 from dpscope_dashboard.data import data_of, profile_of
 from dpscope_dashboard.jobs import Status
 from dpscope_dashboard.scenario import Scenario
@@ -124,9 +123,6 @@ class Answers:
 
 
 def answer(scenario: Scenario, *, profile_file: str | None = None) -> Answers:
-    """A `profile_file`, which may also be a bundled name, stands in for the scenario's data."""
-    if profile_file is None:
-        return Answers(scenario)
-    bundled = BUNDLED_PROFILES.get(profile_file)
-    name = SOURCES[bundled[0]].title if bundled else profile_file
-    return Answers(scenario, (name, dpscope.load_profile(profile_file)))
+    """A `profile_file` stands in for the scenario's data."""
+    saved = None if profile_file is None else (profile_file, dpscope.load_profile(profile_file))
+    return Answers(scenario, saved)

@@ -3,7 +3,7 @@
 import streamlit as st
 
 from dpscope_assets import ASSETS
-from dpscope_dashboard.pages import compare, explore, privacy, reconstruction
+from dpscope_dashboard.pages import brief, compare, explore, privacy, reconstruction
 
 
 def show() -> None:
@@ -14,5 +14,6 @@ def show() -> None:
         st.Page(privacy.show, title="Privacy", url_path="privacy"),
         st.Page(reconstruction.show, title="Reconstruction", url_path="reconstruction"),
         st.Page(compare.show, title="Compare", url_path="compare"),
+        st.Page(brief.show, title="Brief", url_path="brief"),
     ]
     st.navigation(pages, position="top").run()

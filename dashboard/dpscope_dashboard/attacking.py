@@ -6,8 +6,9 @@ from dpscope import SourceProfile
 from dpscope.parameters import NOISE_MULTIPLIER
 from dpscope.progress import Progress
 from dpscope.reconstruction.attacks.outcomes import Outcome, Trial, best
+from dpscope.reconstruction.catalogue import SOURCES
 from dpscope.reconstruction.floor import floor_at, without_margins
-from dpscope_dashboard.data import sample_for, sample_key
+from dpscope_dashboard.data import IMAGE_SPACES, data_of, sample_for, sample_key
 from dpscope_dashboard.jobs import Status
 from dpscope_dashboard.rounding import about, percent_down
 from dpscope_dashboard.scenario import Scenario
@@ -43,11 +44,23 @@ def trial_of(scenario: Scenario) -> Status[Trial]:
     return scenario.desk.attacks.poll((sample_key(scenario), scenario.mechanism), work)
 
 
+def has_gallery(scenario: Scenario) -> bool:
+    data = data_of(scenario)
+    pictured = scenario.space in IMAGE_SPACES and scenario.space in data.spaces
+    return pictured and data.records is not None and scenario.group_size == 1
+
+
+def exported_trial(scenario: Scenario) -> Status[Trial] | None:
+    """The attacks for an export. A viewer's own images go in only if they have said so."""
+    allowed = scenario.profile in SOURCES or scenario.desk.shares_images
+    return trial_of(scenario) if allowed and has_gallery(scenario) else None
+
+
 def slack(trial: Trial, noise: float, profile: SourceProfile, leakage: float) -> list[Level]:
     """From the certified floor up to the blind guess."""
     floor, raw = (floor_at(p, leakage).relative_error for p in (profile, without_margins(profile)))
     levels = [
-        Level("Certified floor", floor, f"≥ {percent_down(floor)}"),
+        Level("The floor", floor, f"≥ {percent_down(floor)}"),
         Level("Without confidence margins", raw, f"≈ {about(100 * raw)}%"),
     ]
     for label, outcomes in (

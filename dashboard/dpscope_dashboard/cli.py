@@ -5,6 +5,7 @@ import io
 import os
 import sys
 from collections.abc import Callable, Iterator
+from pathlib import Path
 from typing import Any
 
 import click
@@ -14,11 +15,16 @@ from dpscope import parameters
 from dpscope.parameters import Choice, Parameter
 from dpscope.planning.targets import TARGETS
 from dpscope.reconstruction import backbone
+from dpscope.reconstruction.catalogue import BUNDLED_PROFILES
 from dpscope_dashboard import profile_command, settings, solving
-from dpscope_dashboard.answers import answer
+from dpscope_dashboard.answers import Answers, answer
+from dpscope_dashboard.desk import Desk
+from dpscope_dashboard.kept import TITLE
+from dpscope_dashboard.recipes import Recipe
 from dpscope_dashboard.report import FORMATS, paragraph, solution_as_json
 from dpscope_dashboard.rounding import setting
 from dpscope_dashboard.scenario import Scenario
+from dpscope_dashboard.scenario_file import load_scenario
 
 Command = Callable[..., None]
 
@@ -64,10 +70,9 @@ def _options(*declared: Parameter | Choice) -> Callable[[Command], Command]:
 
 _profile_option = click.option(
     "--profile",
-    default=Scenario.profile,
-    show_default=True,
     metavar="NAME_OR_FILE",
-    help="The data for the reconstruction floor: a bundled profile, or a saved one.",
+    help="The data for the reconstruction floor: a bundled profile, or a saved one. "
+    f"The opening run has {Scenario.profile}.",
 )
 
 
@@ -111,11 +116,24 @@ def command(
 @command.command()
 @_options(*_RUN, settings.BLIND_GUESS, parameters.TRAINING_ERROR)
 @_profile_option
+@click.option("--title", type=TITLE.parse, metavar="TEXT", help=TITLE.help)
+@click.option("--scenario", type=Path, metavar="FILE", help="Start from a saved scenario.")
+@click.option(
+    "--baseline", type=Path, metavar="FILE", help="A saved scenario whose run to compare with."
+)
 @_format_option(*FORMATS)
-def report(form: str, profile: str, **flags: Any) -> None:
-    """Print the five answers for a run. Settings left out are the opening run's."""
+def report(
+    form: str, profile: str | None, scenario: Path | None, baseline: Path | None, **flags: Any
+) -> None:
+    """Print the five answers for a run, or a brief. Settings left out are the opening run's."""
     with _as_usage_error():
-        click.echo(FORMATS[form](answer(Scenario().changed(**_given(flags)), profile_file=profile)))
+        given = _given(flags, sized=scenario is not None)
+        if baseline:
+            given["baseline"] = Recipe((load_scenario(baseline, Desk()).as_part,))
+        answers = _answers(given, profile, scenario)
+        if answers.scenario.group_size == 1 and answers.profile.error:
+            raise answers.profile.error
+        click.echo(FORMATS[form](answers).removesuffix("\n"))
 
 
 @command.command()
@@ -123,7 +141,7 @@ def report(form: str, profile: str, **flags: Any) -> None:
 @_options(*TARGETS.values(), *_RUN)
 @_profile_option
 @_format_option("text", "json")
-def calibrate(solved: str, form: str, profile: str, **flags: Any) -> None:
+def calibrate(solved: str, form: str, profile: str | None, **flags: Any) -> None:
     """Find the least noise (the default), most epochs or largest batch that meets one target.
 
     Other settings left out are the opening run's.
@@ -144,7 +162,7 @@ def calibrate(solved: str, form: str, profile: str, **flags: Any) -> None:
     given |= {"solve_for": unknown, "target": target, f"target_{target}": given[target]}
     del given[target]
     with _as_usage_error():
-        answers = answer(Scenario().changed(**given), profile_file=profile)
+        answers = _answers(given, profile, None)
         solution = solving.solve(answers)
     text = paragraph(solving.statement(answers, solution))
     click.echo(text if form == "text" else solution_as_json(answers, solution))
@@ -153,14 +171,23 @@ def calibrate(solved: str, form: str, profile: str, **flags: Any) -> None:
 command.add_command(profile_command.profile)
 
 
-def _given(flags: dict[str, Any]) -> dict[str, Any]:
+def _given(flags: dict[str, Any], *, sized: bool = False) -> dict[str, Any]:
     given = {name: value for name, value in flags.items() if value is not None}
     for first, second in (("epochs", "steps"), ("sampling_rate", "batch_size")):
         if first in given and second in given:
             raise click.UsageError(f"Give {_flag(first)} or {_flag(second)}, not both.")
-    if "batch_size" in given and "dataset_size" not in given:
+    if "batch_size" in given and "dataset_size" not in given and not sized:
         raise click.UsageError("--batch-size needs --dataset-size.")
     return given
+
+
+def _answers(given: dict[str, Any], profile: str | None, saved: Path | None) -> Answers:
+    desk = Desk(waits=True)
+    start = load_scenario(saved, desk) if saved else Scenario(desk=desk)
+    if profile in BUNDLED_PROFILES:
+        source, space = BUNDLED_PROFILES[profile]
+        return answer(start.changed(**given, profile=source, space=space))
+    return answer(start.changed(**given), profile_file=profile)
 
 
 @contextlib.contextmanager

@@ -63,12 +63,11 @@ def data_of(scenario: Scenario) -> Data:
     upload = scenario.desk.upload
     if upload is None or upload.name != name:
         return Data(title="data that is not here", spaces=())
-    content = upload.content
+    content, warnings = upload.content, upload.warnings
     if isinstance(content, SourceProfile):
-        return Data(title=upload.title, spaces=(content.space,), profile=content)
+        return Data(title=upload.title, spaces=(content.space,), warnings=warnings, profile=content)
     own = IMAGE_SPACES if content.are_images else ("features",)
     labelled = () if content.labels is None else ("labels",)
-    warnings = tuple(note for note in content.notes if note.startswith("Warning"))
     spaces = (*own, *labelled)
     return Data(title=upload.title, spaces=spaces, warnings=warnings, records=lambda: content)
 

@@ -1,5 +1,6 @@
 """What belongs to one viewer alone: an upload, and the work on it. It lives only in memory."""
 
+import math
 import secrets
 import threading
 import time
@@ -8,11 +9,13 @@ from pathlib import PurePosixPath
 from typing import NamedTuple
 
 from dpscope import Records, SourceProfile
+from dpscope.reconstruction.profile import FORMAT as PROFILE_FORMAT
 from dpscope.reconstruction.profile import parse_profile
 from dpscope.records import read_records
-from dpscope_dashboard.jobs import HEAVY_POOL, Jobs
+from dpscope_dashboard.jobs import CLOSING, HEAVY_POOL, Jobs
 
 OWN_PREFIX = "own-"
+SCENARIO_FORMAT = "dpscope-scenario"
 IDLE_SECONDS = 3600
 """A desk that has not been used for this long is cleared."""
 MOST_EMPTY_DESKS = 128
@@ -27,6 +30,22 @@ class Upload(NamedTuple):
     """What a link calls it. It is random, so that no link can mean other data."""
     title: str
     content: Records | SourceProfile
+    warnings: tuple[str, ...]
+
+    @classmethod
+    def of(
+        cls,
+        title: str,
+        content: Records | SourceProfile,
+        *,
+        name: str = "",
+        notes: Sequence[str] = (),
+    ) -> "Upload":
+        """The title becomes one short line. `notes` are for a profile, whose records are gone."""
+        notes = content.notes if isinstance(content, Records) else notes
+        warnings = tuple(_line(note) for note in notes if note.startswith("Warning"))
+        name = name or OWN_PREFIX + secrets.token_hex(6)
+        return cls(name, _line(title[:40]) or "your files", content, warnings)
 
     @property
     def nbytes(self) -> int:
@@ -34,19 +53,27 @@ class Upload(NamedTuple):
 
 
 class Desk:
-    def __init__(self) -> None:
+    def __init__(self, *, waits: bool = False) -> None:
+        """A desk that `waits` has no browser to poll for it, and gives every result at once."""
         self.upload: Upload | None = None
         self.problem: str | None = None
         """Why the last upload was refused. The one before it stays."""
-        self.may_download = False
+        self.scenario_file: tuple[str, bytes] | None = None
+        """The name and content of one that has arrived, until the next frame opens it."""
+        self.may_download = self.shares_images = False
         self.last_used = time.monotonic()
         self.profiles = Jobs(pool=HEAVY_POOL, patience=PATIENCE, kept=16, exclusive=True, wait=0.02)
         self.attacks = Jobs(pool=HEAVY_POOL, patience=PATIENCE, kept=2, exclusive=True, delay=0.4)
+        for jobs in (self.profiles, self.attacks) if waits else ():
+            jobs.delay, jobs.wait, jobs.patience = 0, threading.TIMEOUT_MAX, math.inf
 
     def receive(self, files: Sequence[tuple[str, bytes]], room: int = MOST_BYTES) -> None:
-        """Read uploaded files as records or as one saved profile, or else set `problem`."""
+        """Read uploaded files as records, a saved profile or a scenario, or else set `problem`."""
+        if _is_json(files) and not _is_profile(files[0][1]):
+            self.problem, self.scenario_file = None, (files[0][0], files[0][1][: 2**20 + 1])
+            return
         try:
-            upload = Upload(OWN_PREFIX + secrets.token_hex(6), _title(files), _content(files))
+            upload = Upload.of(_title(files), _content(files))
             if upload.nbytes > room:
                 raise ValueError("The server has no room for more records now. Try a sample.")
         except ValueError as error:
@@ -57,6 +84,7 @@ class Desk:
 
     def forget(self) -> None:
         self.upload = self.problem = None
+        self.shares_images = False
         self.profiles.clear()
         self.attacks.clear()
 
@@ -67,26 +95,50 @@ class Desks:
     def __init__(self) -> None:
         self._desks: dict[str, Desk] = {}
         self._lock = threading.Lock()
+        threading.Thread(target=self._tidy, name="dpscope-desks", daemon=True).start()
 
     def get(self, token: str) -> Desk:
-        now = time.monotonic()
+        self.clear_idle()
         with self._lock:
             desk = self._desks[token] = self._desks.pop(token) if token in self._desks else Desk()
-            desk.last_used = now
+            desk.last_used = time.monotonic()
+        return desk
+
+    def clear_idle(self) -> None:
+        now = time.monotonic()
+        with self._lock:
             empty = [key for key, each in self._desks.items() if each.upload is None]
             idle = [key for key, each in self._desks.items() if now - each.last_used > IDLE_SECONDS]
             for key in {*idle, *empty[:-MOST_EMPTY_DESKS]}:
                 self._desks.pop(key).forget()
-        return desk
 
     def room_for(self, desk: Desk) -> int:
         with self._lock:
             others = [each.upload for each in self._desks.values() if each is not desk]
         return MOST_BYTES - sum(upload.nbytes for upload in others if upload)
 
+    def _tidy(self) -> None:
+        """Uploads must go on a server that nobody is using, too."""
+        while not CLOSING.wait(60):
+            self.clear_idle()
+
+
+def _line(text: str) -> str:
+    return "".join(letter if letter.isprintable() else " " for letter in text).strip()
+
+
+def _is_json(files: Sequence[tuple[str, bytes]]) -> bool:
+    return len(files) == 1 and files[0][0].lower().endswith(".json")
+
+
+def _is_profile(content: bytes) -> bool:
+    """Whether a file, which may be damaged, calls itself a profile. A scenario may hold one."""
+    head = content[: 2**20].replace(b"\0", b"")  # UTF-16 too.
+    return PROFILE_FORMAT.encode() in head and SCENARIO_FORMAT.encode() not in head
+
 
 def _content(files: Sequence[tuple[str, bytes]]) -> Records | SourceProfile:
-    if len(files) != 1 or not files[0][0].lower().endswith(".json"):
+    if not _is_json(files):
         return read_records(files)
     try:
         return parse_profile(files[0][1])
@@ -97,4 +149,4 @@ def _content(files: Sequence[tuple[str, bytes]]) -> Records | SourceProfile:
 def _title(files: Sequence[tuple[str, bytes]]) -> str:
     """The one file, or the one folder."""
     tops = {PurePosixPath(name).parts[:1] for name, _ in files}
-    return "".join(tops.pop())[:40] if len(tops) == 1 else "your files"
+    return "".join(tops.pop()) if len(tops) == 1 else ""

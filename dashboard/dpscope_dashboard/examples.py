@@ -19,6 +19,7 @@ class Example(NamedTuple):
             "profile",
             "space",
             "region",
+            "kept",
             "candidate",
             "shortlist",
             *(rule.name for rule in VIEWING),

@@ -12,6 +12,8 @@ from dpscope.progress import Progress
 
 T = TypeVar("T")
 
+FORSAKEN = 0.75
+"""Seconds without a poll after which a viewer has moved on. A duplicated tab polls sooner."""
 CLOSING = threading.Event()
 """Set when the server stops, so that it need not wait for any job."""
 
@@ -64,7 +66,11 @@ class Jobs:
         now = time.monotonic()
         with self._lock:
             if self.exclusive:
-                self._drop(lambda other, job: other != key and job.status.busy)
+                self._drop(
+                    lambda other, job: (
+                        other != key and job.status.busy and now - job.last_asked > FORSAKEN
+                    )
+                )
             job = self._jobs.setdefault(key, _Job(now, now, Status()))
             self._jobs.move_to_end(key)
             if len(self._jobs) > self.kept:

@@ -27,7 +27,7 @@ _RULES: dict[str, Rule] = {
     **SETTINGS,
     **{name: dataclasses.replace(rule, name=name) for name, rule in _OLD_BASELINE.items()},
 }
-MAX_LENGTH = 4000
+MAX_LENGTH = 9000
 IGNORED_PREFIXES = ("utm_", "fbclid", "gclid", "msclkid", "embed")
 """Keys that mail and chat programs add to a link, and Streamlit's own."""
 

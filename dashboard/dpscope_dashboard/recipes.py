@@ -191,7 +191,7 @@ class ShortlistRule:
 
 def spelt(value: object) -> str:
     """A setting as a link holds it: exactly, and with no idle ".0"."""
-    return str(value).removesuffix(".0")
+    return str(value).removesuffix(".0") if isinstance(value, float) else str(value)
 
 
 def counted(count: float, noun: str) -> str:

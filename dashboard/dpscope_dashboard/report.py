@@ -1,8 +1,9 @@
-"""What the command prints: answers as text or JSON."""
+"""What the command prints: the answers, or a brief."""
 
 import json
 import math
 import textwrap
+from collections.abc import Callable
 
 import numpy as np
 
@@ -11,6 +12,9 @@ from dpscope.comparison.divergence import DIVERGENCE_ERROR
 from dpscope.generalization.risk import beta_for
 from dpscope_dashboard import floor_statements, statements
 from dpscope_dashboard.answers import CONFIDENCE, Answers
+from dpscope_dashboard.attacking import exported_trial
+from dpscope_dashboard.brief import exports
+from dpscope_dashboard.brief.figures import figures_of
 from dpscope_dashboard.rounding import setting
 from dpscope_dashboard.scenario import Scenario
 from dpscope_dashboard.solving import Solution, target_options
@@ -23,7 +27,7 @@ WIDTH = 88
 
 def as_text(answers: Answers) -> str:
     scenario = answers.scenario
-    heading = (
+    heading = (scenario.title and f"{scenario.title}\n") + (
         f"dpscope {dpscope.__version__}: DP-SGD with {statements.describe(scenario.run)}\n"
         f"Dataset size {setting(scenario.dataset_size)}, batch size "
         f"{setting(scenario.batch_size)}, epochs {setting(scenario.epochs)}"
@@ -50,6 +54,7 @@ def as_json(answers: Answers) -> str:
         "format": "dpscope-report",
         "version": JSON_VERSION,
         "dpscope_version": dpscope.__version__,
+        "title": scenario.title,
         "run": _training(scenario),
         "assumptions": _assumptions(run, scenario.runs),
         "warnings": statements.privacy(answers).warnings,
@@ -109,7 +114,19 @@ def solution_as_json(answers: Answers, solution: Solution) -> str:
     return json.dumps(document, indent=2, allow_nan=False)
 
 
-FORMATS = {"text": as_text, "json": as_json}
+def as_html(answers: Answers) -> str:
+    # A saved profile stands in for the scenario's data, whose images would then mislead.
+    status = None if answers.saved else exported_trial(answers.scenario)
+    return exports.as_html(figures_of(answers), status.result if status else None)
+
+
+FORMATS: dict[str, Callable[[Answers], str]] = {
+    "text": as_text,
+    "json": as_json,
+    "markdown": lambda answers: exports.as_markdown(figures_of(answers)),
+    "html": as_html,
+    "csv": lambda answers: exports.as_csv(figures_of(answers)),
+}
 
 
 def paragraph(statement: Statement) -> str:

@@ -16,6 +16,7 @@ from dpscope.schedule import (
     trimmed_steps,
 )
 from dpscope_dashboard.desk import Desk
+from dpscope_dashboard.kept import as_settings
 from dpscope_dashboard.recipes import Part, Recipe
 from dpscope_dashboard.region import Region
 from dpscope_dashboard.settings import SETTINGS
@@ -52,6 +53,10 @@ class Scenario:
     candidate: Recipe = _THIS_RUN
     shortlist: tuple[Recipe, ...] = ()
 
+    title: str = ""
+    kept: tuple[tuple[Any, ...], ...] = ()
+    """Other runs, to set beside this one in a brief."""
+
     axes: str = "linear"
     privacy_tab: str = "accountants"
     solve_for: str = "noise_multiplier"
@@ -64,6 +69,7 @@ class Scenario:
     map_plane: str = "rate_noise"
     reconstruction_tab: str = "floor"
     attack: str = "best"
+    brief_tab: str = "present"
     compare_tab: str = "curves"
     common_epsilon: float = 2.39
     hyper_prior: str = "jeffreys"
@@ -78,7 +84,7 @@ class Scenario:
     def __post_init__(self) -> None:
         check_fields(self, *SETTINGS.values())
         # Valid settings can still add up to too many steps, or to a case that is not covered.
-        _ = self.mechanism, self.baseline_mechanism
+        _ = self.mechanism, self.baseline_mechanism, self.kept_scenarios
 
     @property
     def batch_size(self) -> float:
@@ -124,6 +130,12 @@ class Scenario:
             return self.built(self.baseline)
         except ValueError as error:
             raise ValueError(f"The baseline cannot follow: {error}") from None
+
+    @cached_property
+    def kept_scenarios(self) -> list["Scenario"]:
+        """A brief has no use for the baseline, so none stands in the way of their assumptions."""
+        alone: dict[str, Any] = {"kept": (), "baseline": Recipe.of("gaussian", 1)}
+        return [dataclasses.replace(self, **as_settings(run), **alone) for run in self.kept]
 
     def resolved(self, recipe: Recipe) -> Recipe:
         """With the sliders' values in place of "this run"."""

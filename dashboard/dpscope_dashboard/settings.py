@@ -10,6 +10,7 @@ from dpscope.planning.targets import TARGETS
 from dpscope.reconstruction.attacks.outcomes import ATTACKS
 from dpscope.reconstruction.catalogue import SOURCES
 from dpscope_dashboard.desk import OWN_PREFIX
+from dpscope_dashboard.kept import TITLE, KeptRule
 from dpscope_dashboard.recipes import RecipeRule, ShortlistRule
 from dpscope_dashboard.region import RegionRule
 
@@ -117,6 +118,10 @@ SWEEP_RANGE = [
     for end, label in (("from", f"{rule.symbol} from"), ("to", f"{rule.symbol} to"))
 ]
 
+BRIEF_TAB = Choice(
+    name="brief_tab", label="Show", options={"present": "Present", "export": "Statement and export"}
+)
+
 ASSUMPTIONS = (parameters.SAMPLING, parameters.NEIGHBOURS, parameters.GROUP_SIZE, parameters.RUNS)
 VIEWING: list[Rule] = [
     PRIVACY_TAB,
@@ -127,6 +132,7 @@ VIEWING: list[Rule] = [
     MAP_PLANE,
     RECONSTRUCTION_TAB,
     ATTACK,
+    BRIEF_TAB,
     COMPARE_TAB,
     COMMON_EPSILON,
     parameters.HYPER_PRIOR,
@@ -151,6 +157,8 @@ _SETTINGS: list[Rule] = [
     PROFILE,
     parameters.SPACE,
     REGION,
+    TITLE,
+    KeptRule(),
     *VIEWING,
 ]
 SETTINGS = {setting.name: setting for setting in _SETTINGS}

@@ -4,7 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from dpscope_dashboard.jobs import Jobs
+from dpscope_dashboard.jobs import FORSAKEN, Jobs
 
 
 @pytest.fixture
@@ -62,6 +62,8 @@ def test_a_viewers_new_job_stops_the_last(pool):
     jobs, work = Jobs(pool=pool, patience=60, exclusive=True), Endless()
     jobs.poll("old", work)
     assert work.started.acquire(timeout=30)
+    jobs.poll("in another tab", lambda _: 1)
+    assert not work.ended.acquire(timeout=FORSAKEN + 0.1)
     jobs.poll("new", lambda _: 1)
     assert work.ended.acquire(timeout=30)
 

@@ -39,6 +39,7 @@ def test_version_2_opens_whole():
         "region",
         (0, 10, 50, 60),
     )
+    assert (scenario.title, scenario.kept_scenarios[0].title) == ("Plan B: v2.0", "A: first")
     assert set(link.split("&")[1:]) <= set(write_link(scenario).split("&"))
 
 
@@ -94,7 +95,7 @@ def test_a_fault_is_named_and_the_rest_is_kept(fault, named):
     assert scenario == Scenario(noise_multiplier=3)
 
 
-@pytest.mark.parametrize(("link", "named"), [("v=3&epochs=3", "newer"), ("x" * 5000, "longer")])
+@pytest.mark.parametrize(("link", "named"), [("v=3&epochs=3", "newer"), ("x" * 9001, "longer")])
 def test_a_link_that_cannot_be_read_at_all(link, named):
     assert named in read_link(link).problems[0]
 
@@ -113,5 +114,15 @@ def test_the_fullest_scenario_fits_in_a_link():
     numbers = {
         name: long for name, rule in SETTINGS.items() if getattr(rule, "whole", None) is False
     }
-    scenario = Scenario(**numbers, baseline=recipe, candidate=recipe, shortlist=(recipe,) * 6)
+    scenario = Scenario(
+        **numbers,
+        baseline=recipe,
+        candidate=recipe,
+        shortlist=(recipe,) * 6,
+        title="😀" * 80,
+        kept=(
+            ("😀" * 80, long, long, long, 10**12, long, long, "poisson", "add_remove", 100, 10**6),
+        )
+        * 2,
+    )
     assert read_link(write_link(scenario)) == (scenario, [])

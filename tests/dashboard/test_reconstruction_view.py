@@ -1,9 +1,9 @@
 """The Reconstruction view, and the viewer's own data on every page."""
 
+import base64
 import io
 import json
 from functools import partial
-from urllib.parse import unquote
 
 import numpy as np
 import plotly.graph_objects as go
@@ -83,7 +83,7 @@ def test_an_upload_gives_its_floor_on_every_page_and_writes_nothing(tmp_path, mo
     assert "Read 400 grey images" in text(drawn["tree"])
     assert "small sample" in marked(drawn, "role")["alert"]
     (link,) = (node["attributes"] for node in nodes(drawn["tree"]) if node["tag"] == "a")
-    assert parse_profile(unquote(link["href"].partition(",")[2]).encode()) == profile
+    assert parse_profile(base64.b64decode(link["href"].partition(",")[2])) == profile
     assert "On <b>digits.npz, the best" in text(frames.frame("explore", **own)["tree"])
     target = {"target": "relative_error", "target_relative_error": 0.5}
     solved = frames.after("privacy", "action", "apply", "", **own, **target)

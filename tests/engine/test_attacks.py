@@ -57,6 +57,20 @@ def test_every_attack_works_without_noise_and_fails_under_much():
     assert np.abs(offsets).mean() < np.abs(trial.blind_guess - trial.originals).mean() / 2
 
 
+def test_an_offset_or_a_huge_scale_changes_nothing():
+    run, plain = DPSGD(0.1, 0.5, 10), (NORMAL[:500] - 1e6) / 1e4
+    first, *others = (
+        attack(records, run, [0.5]).by_noise[0.5] for records in (plain, plain + 1e9, plain * 1e95)
+    )
+    for outcomes in others:
+        assert [o.relative_error for o in outcomes.values()] == pytest.approx(
+            [o.relative_error for o in first.values()], abs=0.02
+        )
+    assert others[1]["inversion"].squared_error_se == pytest.approx(
+        1e190 * first["inversion"].squared_error_se, rel=0.01
+    )
+
+
 def test_the_three_sets_are_disjoint():
     sample = sample_of(np.arange(1.0, 131), space="features")
     arena = Arena.of(sample, np.random.default_rng(0), unwatched)

@@ -3,6 +3,7 @@ import math
 
 import numpy as np
 import pytest
+import torch
 from scipy.optimize import brentq
 
 from dpscope import Gaussian, load_profile, profile_source, reconstruction_floor
@@ -86,6 +87,15 @@ def test_a_normal_block_carries_what_the_closed_form_says(dimension):
         assert row.entropy < min(exact, row.estimate - 0.3)
         if exact < 3:  # Far below ln n, where a sample can show it all.
             assert row.estimate == pytest.approx(exact, abs=0.08)
+
+
+def test_fair_bits_certify_at_most_one_bit_under_any_precision_setting():
+    bits = np.random.default_rng(0).integers(0, 2, 3000)
+    plain = profile_source(bits)
+    with torch.autocast("cpu"):
+        lowered = profile_source(bits)
+    assert 0.5 < lowered.entropy == pytest.approx(plain.entropy, abs=1e-3)
+    assert plain.entropy < math.log(2)
 
 
 def test_a_few_points_have_no_floor_once_their_entropy_leaks():

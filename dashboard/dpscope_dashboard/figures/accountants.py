@@ -13,6 +13,15 @@ def accountants_figure(rows: list[Accountant], *, delta: str) -> Figure:
     lengths = [row.epsilon if row.epsilon and math.isfinite(row.epsilon) else 0 for row in bars]
     trace = {
         "type": "bar",
+        "name": "ε",
+        "meta": {
+            "x": [
+                row.epsilon
+                if row.epsilon is not None and math.isfinite(row.epsilon)
+                else row.figure
+                for row in bars
+            ]
+        },
         "orientation": "h",
         "y": [row.name for row in bars],
         "x": lengths,

@@ -126,8 +126,15 @@ def copies_figure(rows: list[Copies]) -> Figure:
             style.line(
                 counts, np.maximum(cost, least), name=f"Choosing the {side.lower()}", colour=colour
             )
-            | {"mode": "lines+markers", "hovertext": hover, "hoverinfo": "text"},
-            style.line(counts, bound, name="Its Berry–Esseen bound", colour=colour, dash="dash"),
+            | {
+                "mode": "lines+markers",
+                "hovertext": hover,
+                "hoverinfo": "text",
+                "meta": {"y": cost.tolist()},
+            },
+            style.line(
+                counts, bound, name=f"Berry–Esseen, {side.lower()}", colour=colour, dash="dash"
+            ),
         ]
     label = {"text": "Within the error", "textposition": "start", "yanchor": "top"}
     return style.figure(

@@ -78,7 +78,7 @@ def attacks_figure(scenario: Scenario, profile: SourceProfile, trial: Trial) -> 
     rate, steps = scenario.sampling_rate, scenario.steps
     runs = (scenario.assumptions.mechanism(rate, noise, steps) for noise in between.tolist())
     floors = _floors(profile, np.array([dpscope.information_leakage(run) for run in runs]))
-    floor = style.line(between, floors, name="Certified floor", colour=style.RUN)
+    floor = style.line(between, floors, name="The floor", colour=style.RUN)
     traces = [floor | {"fill": "tozeroy", "fillcolor": style.tint(style.RUN)}]
     for name, label in ATTACKS.items():
         found = [outcomes[name] for outcomes in trial.by_noise.values()]
@@ -87,6 +87,7 @@ def attacks_figure(scenario: Scenario, profile: SourceProfile, trial: Trial) -> 
             style.line(np.array(noises), errors, name=label, colour=style.HERE, dash="dot")
             | {
                 "mode": "lines+markers",
+                "meta": {"x": list(trial.by_noise)},
                 "marker": {"symbol": _SYMBOLS[name], "size": 9},
                 "error_y": {"array": [each.relative_error_se for each in found], "width": 3},
                 "hovertext": [f"{label}: {measured(each)}" for each in found],

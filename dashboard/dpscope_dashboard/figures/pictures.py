@@ -43,9 +43,10 @@ def picker_figure(records: Records, region: Region) -> Figure:
     )
     cells = {
         "type": "heatmap",
+        "name": "Mean image",
         "x": xs,
         "y": ys,
-        "z": style.rows((grey - grey.min()) / (np.ptp(grey) or 1), digits=2),
+        "z": style.rows(((grey - grey.min()) / (np.ptp(grey) or 1)).round(2)),
         "colorscale": [[0, "#000"], [1, "#fff"]],
         "showscale": False,
         "customdata": [[{"region": str(region.pulled_to(x, y))} for x in xs] for y in ys],

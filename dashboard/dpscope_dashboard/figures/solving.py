@@ -30,7 +30,7 @@ def solving_figure(answers: Answers, solution: Solution) -> Figure:
             points[value] = target.measure(scenario.changed(**{name: value}).mechanism)
     x, y = np.array(list(points)), np.array(list(points.values()))
     traces = [
-        style.line(x, y, name="", colour=style.RUN, curved=True),
+        style.line(x, y, name=TARGET.options[target.name], colour=style.RUN, curved=True),
         style.marker(
             solution.value,
             solution.achieved,

@@ -37,8 +37,8 @@ def line(
         "type": "scatter",
         "mode": "lines",
         "name": name,
-        "x": _compact(x),
-        "y": _compact(y),
+        "x": x.tolist(),
+        "y": y.tolist(),
         "line": {
             "color": colour,
             "width": 3 if dash == "solid" else 2,
@@ -99,9 +99,9 @@ def legend(**place: Any) -> dict[str, Any]:
     return {**place, "traceorder": "normal", "itemclick": False, "itemdoubleclick": False}
 
 
-def rows(values: Floats, *, digits: int) -> list[list[float | None]]:
-    """A table of numbers, with gaps where it has NaN."""
-    return [[None if math.isnan(z) else z for z in row] for row in values.round(digits).tolist()]
+def rows(values: Floats) -> list[list[float | None]]:
+    """A table of numbers, with gaps where it has no finite one."""
+    return [[z if math.isfinite(z) else None for z in row] for row in values.tolist()]
 
 
 def rule(*, x: float | None = None, y: float | None = None) -> dict[str, Any]:
@@ -163,8 +163,3 @@ def figure(
 
 def title(text: str) -> dict[str, Any]:
     return {"text": text, "standoff": 6}
-
-
-def _compact(values: Floats) -> list[float]:
-    """Five digits place a point to a fraction of a pixel. Hover text carries the safe figures."""
-    return [float(f"{value:.5g}") for value in values.tolist()]

@@ -14,7 +14,7 @@ from dpscope_dashboard.sweeping import Sweep
 
 
 def sweep_figure(
-    sweep: Sweep, values: Floats, *, spelt: Callable[[float], str], ticks: str
+    sweep: Sweep, values: Floats, *, name: str, spelt: Callable[[float], str], ticks: str
 ) -> Figure:
     """A click on a cell makes it the candidate."""
     clicks: list[list[dict[str, object] | None]] = [[None] * len(sweep.rates) for _ in sweep.steps]
@@ -30,11 +30,14 @@ def sweep_figure(
                 "candidate": "run",
             }
             hover[row][column] = (
-                f"{spelt(float(value))}<br>q = {setting(rate)}, σ = {exact(sigma)}, {steps:,} steps"
+                f"{name}: {spelt(float(value))}<br>"
+                f"q = {setting(rate)}, σ = {exact(sigma)}, {steps:,} steps"
             )
     cells = {
         "type": "heatmap",
-        "z": style.rows(values, digits=7),
+        "name": name,
+        "meta": {"x": sweep.rates, "y": sweep.steps},
+        "z": style.rows(values),
         "colorscale": style.HEAT_SCALE,
         "colorbar": {"thickness": 12, "outlinewidth": 0, "tickformat": ticks},
         "xgap": 1,

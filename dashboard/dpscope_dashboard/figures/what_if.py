@@ -65,7 +65,9 @@ def _layers(scenario: Scenario, found: Map) -> list[Figure]:
     ]
     grid = {"type": "contour", "x": found.across, "y": found.up, "autocontour": False}
     bands = grid | {
-        "z": style.rows(heights, digits=2),
+        "name": name,
+        "meta": {"z": style.rows(found.values)},
+        "z": style.rows(heights.round(2)),
         "contours": {"start": 0, "end": len(levels) - 1, "size": 1, "showlines": False},
         "colorscale": style.RISK_SCALE,
         "showscale": False,
@@ -78,7 +80,7 @@ def _layers(scenario: Scenario, found: Map) -> list[Figure]:
     lines = [
         grid
         | {
-            "z": style.rows(heights - place + level, digits=2),
+            "z": style.rows((heights - place + level).round(2)),
             "contours": {
                 "start": level,
                 "end": level,

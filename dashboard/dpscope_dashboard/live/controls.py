@@ -1,5 +1,6 @@
 """Inputs for live views. Each carries the change that the browser sends when it is used."""
 
+import base64
 import re
 from collections.abc import Iterator, Sequence
 
@@ -34,6 +35,14 @@ def button(label: str, *, action: str, pressed: bool | None = None, main: bool =
 def copy_button() -> Node:
     """Copies the code in its card."""
     return _button("Copy", data_copy=True)
+
+
+def download_button(label: str, name: str, media_type: str, content: str) -> Node:
+    """The file travels inside the frame, so it needs no route and no token."""
+    address = (
+        f"data:{media_type};charset=utf-8;base64,{base64.b64encode(content.encode()).decode()}"
+    )
+    return element("a.button", label, href=address, download=name)
 
 
 def upload_button(label: str, *, folder: bool = False) -> Node:

@@ -28,8 +28,18 @@ def element(selector: str, *children: Child, **attributes: str | float | bool | 
 
 
 def chart(figure: Figure, *, label: str) -> Node:
-    """A click on a point whose `customdata` maps settings to values applies them."""
-    return {**element("div.chart", role="img", aria_label=label), "figure": figure}
+    """A click on a point whose `customdata` maps settings to values applies them.
+
+    The chart's CSV has each trace with a name, and takes any `x`, `y` or `z` in its `meta` first.
+    """
+    plot = {**element("div.chart", role="img", aria_label=label), "figure": figure}
+    buttons = (
+        element(
+            "button.button", form, type="button", aria_label=f"Save {what}", data_save=form.lower()
+        )
+        for form, what in (("PNG", "the chart as an image"), ("CSV", "the chart’s data as CSV"))
+    )
+    return element("div.plot", plot, element("div.savers", *buttons))
 
 
 def asset_url(path: str) -> str:

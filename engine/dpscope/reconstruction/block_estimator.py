@@ -86,7 +86,7 @@ def _draws(
     Every draw has its own block, record and noise. Rows share them, which a union bound allows.
     """
     (count, dimension), xp = rotated.shape, backend_of(rotated)
-    blocks = math.ceil(dimension / size)
+    blocks, may_be_single = math.ceil(dimension / size), _has_true_singles(rotated)
     by_block = np.bincount(generator.integers(blocks, size=DRAWS), minlength=blocks)
     for first, tallies in _groups(by_block, max(count, size), 4 * xp.capacity):
         columns = rotated[:, first * size : (first + len(tallies)) * size].double()
@@ -109,12 +109,23 @@ def _draws(
             own = ((chosen / 2 - seen) * chosen).sum(-1, keepdim=True)
             rows = torch.cat([seen, torch.ones_like(own), own], -1) * (size / dither / math.log(2))
             error = (size + 4) * 2.0**-24 * (size / dither) * 6 * (largest + 4 * dither)
-            exponents = rows.float() @ singles if error < ROUNDING else rows @ others
+            quick = may_be_single and error < ROUNDING
+            exponents = rows.float() @ singles if quick else rows @ others
             # An exponent is at most half a χ² value, so nothing overflows. The floor only adds.
             # Powers of two are the quicker.
             total = exponents.clamp_(min=-90).exp2_().sum(-1).double()
             found.append(xp.to_numpy(math.log(count) - total.log())[used])
         yield np.stack(found)
+
+
+def _has_true_singles(tensor: Tensor) -> bool:
+    """A GPU, or a setting of the caller's, can multiply singles with far fewer digits."""
+    if tensor.device.type != "cpu" or torch.is_autocast_enabled("cpu"):
+        return False
+    try:
+        return torch.get_float32_matmul_precision() == "highest"
+    except RuntimeError:  # The precision was set for some backends alone.
+        return False
 
 
 def _groups(tallies: Integers, count: int, capacity: int) -> Iterator[tuple[int, Integers]]:

@@ -44,7 +44,8 @@ class Perceptual:
         planes = torch.nn.functional.interpolate(
             planes.clamp(0, 1), (SIDE, SIDE), mode="bilinear", antialias=True
         )
-        layers = self.model.net(self.model.scaling_layer(2 * planes.expand(-1, 3, -1, -1) - 1))
+        with torch.backends.cudnn.flags(enabled=True, allow_tf32=False):
+            layers = self.model.net(self.model.scaling_layer(2 * planes.expand(-1, 3, -1, -1) - 1))
         features = []
         for layer, head in zip(layers, self.model.lins, strict=True):
             weights = head.model[-1].weight / (layer.shape[2] * layer.shape[3])

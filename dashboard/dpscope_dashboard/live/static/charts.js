@@ -1,6 +1,8 @@
 // Draws Plotly figures in the theme's colours. Charts are the slow part of a frame, so they take
 // turns, one to an animation frame, and the thumb keeps moving in between.
 
+import { csvOf, save } from "./saving.js";
+
 const CONFIG = { displayModeBar: false, showSendToCloud: false, showTips: false };
 
 // Streamlit has a Plotly of its own, which it keeps out of `window`.
@@ -35,6 +37,25 @@ export class Charts {
     if (!this.#figures.has(element)) this.#resizes.observe(element);
     this.#figures.set(element, json);
     this.#invalidate(element);
+  }
+
+  /** As "png" or "csv". The image gets the card's title and colour, so that it stands alone. */
+  async save(element, form, title) {
+    const figure = JSON.parse(this.#figures.get(element));
+    const name = `${title.replace(/[^\p{L}\p{N}]+/gu, "-").slice(0, 60)}.${form}`;
+    if (form === "csv") {
+      save(name, `data:text/csv;charset=utf-8,${encodeURIComponent(csvOf(figure))}`);
+      return;
+    }
+    const template = JSON.parse(this.#template);
+    Object.assign(figure.layout, {
+      template,
+      title: { text: title, font: { size: 15 }, y: 0.97 },
+      margin: { ...figure.layout.margin, t: 64 },
+      paper_bgcolor: template.layout.legend.bgcolor,
+    });
+    const size = { width: Math.max(element.clientWidth, 720), height: 460, scale: 2 };
+    save(name, await (await plotly).toImage(figure, { format: form, ...size }));
   }
 
   retheme() {

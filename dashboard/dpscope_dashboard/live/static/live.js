@@ -7,7 +7,7 @@ import { patch } from "./patch.js";
 import { upload } from "./upload.js";
 
 /** Past the length that Python refuses with a message, yet short enough to be sent. */
-const LONGEST_LINK = 6000;
+const LONGEST_LINK = 10000;
 /** How soon a view that marks part of itself as busy is asked for again. */
 const REFRESH_MS = 250;
 
@@ -129,6 +129,11 @@ class LiveView {
       await upload(files);
       this.#root.classList.remove("dp-uploading");
       this.#channel.send({ kind: "action", name: chooser.dataset.name, value: "" });
+    });
+    on("click", "button[data-save]", (button) => {
+      const title = button.closest(".dp-card")?.querySelector("h2")?.textContent;
+      const chart = button.closest(".dp-plot").querySelector(".dp-chart");
+      this.#charts.save(chart, button.dataset.save, title ?? "chart");
     });
     on("change", ".dp-menu", send);
     on("input", ".dp-slider", send);

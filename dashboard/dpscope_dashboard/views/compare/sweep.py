@@ -59,5 +59,5 @@ def _map(
     ticks: str,
 ) -> Node:
     low, high = (spelt(float(end)) for end in (np.nanmin(values), np.nanmax(values)))
-    figure = sweep_figure(sweep, values, spelt=lambda x: f"{name}: {spelt(x)}", ticks=ticks)
+    figure = sweep_figure(sweep, values, name=name, spelt=spelt, ticks=ticks)
     return pictured(f"{name} runs from {low} to {high}", figure)

@@ -1,5 +1,6 @@
 """Real attacks: their pictures, and their errors above the floor."""
 
+from dpscope import SourceProfile
 from dpscope.arrays import Floats
 from dpscope.reconstruction.attacks.outcomes import ATTACKS, Trial, best
 from dpscope_dashboard import attacking
@@ -16,6 +17,11 @@ from dpscope_dashboard.scenario import Scenario
 from dpscope_dashboard.settings import ATTACK
 from dpscope_dashboard.views.reconstruction.floor import not_covered
 from dpscope_dashboard.views.reconstruction.waiting import stand_in
+
+_ATYPICAL = (
+    "These few targets vary much more or less than the whole sample, so their squared errors "
+    "cannot be set against the floor. Compare ρ."
+)
 
 
 def tab(answers: Answers) -> Node:
@@ -40,7 +46,7 @@ def tab(answers: Answers) -> Node:
     return element(
         "div.stack.top-heavy",
         element("div.row.tall", _gallery(scenario, trial), errors),
-        element("div.row", _table(scenario, trial), slack),
+        element("div.row", _table(scenario, trial, profile), slack),
     )
 
 
@@ -77,8 +83,9 @@ def _strip(label: str, error: str, pictures: Floats | None, *, current: bool = F
     )
 
 
-def _table(scenario: Scenario, trial: Trial) -> Node:
+def _table(scenario: Scenario, trial: Trial, profile: SourceProfile) -> Node:
     outcomes = trial.by_noise[scenario.noise_multiplier]
+    atypical = not 0.8 * profile.variance <= trial.blind_error <= 1.25 * profile.variance
     rows: list[list[Child]] = [
         [
             ATTACKS[name],
@@ -95,9 +102,10 @@ def _table(scenario: Scenario, trial: Trial) -> Node:
             rows,
             style="--columns:1.5fr 1fr 1.2fr 56px;min-width:440px",
         ),
+        element("p.warning", _ATYPICAL, role="alert") if atypical else None,
         element(
             "p.assumptions",
             f"Estimates ± one standard error, computed with torch on {trial.device}. A better "
-            "attack may exist, but none beats the floor.",
+            "attack may exist, but over the whole population none beats the floor.",
         ),
     )

@@ -1,14 +1,13 @@
 """Uploading records or a profile, and saving a profile."""
 
-from urllib.parse import quote
-
 from dpscope import Records
 from dpscope.reconstruction.profile import profile_text
 from dpscope.records.limits import MAX_INPUT_BYTES, MAX_RECORDS
+from dpscope_dashboard import uploads
 from dpscope_dashboard.answers import Answers
 from dpscope_dashboard.data import with_data
 from dpscope_dashboard.live.cards import panel
-from dpscope_dashboard.live.controls import UPLOADED, button, upload_button
+from dpscope_dashboard.live.controls import button, download_button, upload_button
 from dpscope_dashboard.live.nodes import Child, Node, element
 from dpscope_dashboard.scenario import Scenario
 from dpscope_dashboard.views.reconstruction.waiting import stand_in
@@ -49,7 +48,7 @@ def tab(answers: Answers) -> Node:
             *lines,
             element(
                 "p.assumptions",
-                "The run is still the one on the left: set its dataset size and batch size to yours.",
+                "The run is still the one on the left: set its sizes to yours.",
             ),
             tool=button("Forget it", action="forget"),
         )
@@ -60,7 +59,6 @@ def _saving(answers: Answers) -> Child:
     status = answers.profile
     if status.result is None:
         return stand_in("Profiling", status)
-    address = "data:application/json," + quote(profile_text(status.result))
     return panel(
         f"The profile of {answers.data_name}",
         element(
@@ -68,16 +66,10 @@ def _saving(answers: Answers) -> Child:
             "A small table of how uncertain these records are. It holds no record, but it is not "
             "differentially private.",
         ),
-        tool=element("a.button", "Save the profile", href=address, download="profile.json"),
+        tool=download_button(
+            "Save the profile", "profile.json", "application/json", profile_text(status.result)
+        ),
     )
-
-
-def _uploaded(scenario: Scenario) -> Scenario:
-    desk = scenario.desk
-    problem, desk.problem = desk.problem, None
-    if problem or desk.upload is None:
-        raise ValueError(problem or "The upload did not arrive.")
-    return with_data(scenario, desk.upload.name)
 
 
 def _forget(scenario: Scenario) -> Scenario:
@@ -90,4 +82,4 @@ def _forget(scenario: Scenario) -> Scenario:
     )
 
 
-ACTIONS = {UPLOADED: _uploaded, "forget": _forget}
+ACTIONS = {**uploads.ACTIONS, "forget": _forget}

@@ -102,11 +102,14 @@ class Arena:
             raise ValueError(f"Attacks need at least {MIN_RECORDS} records, got {sample.size}.")
         count = min(sample.size, whole, max(MAX_VALUES // sample.width, MIN_RECORDS))
         places = generator.permutation(sample.size)[:count]
-        first = sample.inputs(places[:MIN_RECORDS])
-        scale = 1.0 if sample.space == "lpips" else float(first.abs().max()) or 1.0
+        first, parts = sample.inputs(places[:1]), np.array_split(places, math.ceil(count / 100))
+        # An offset, such as a date's, would swamp single precision. Images keep theirs.
+        origin = first * (not sample.are_images)
+        scale = max(float((sample.inputs(part) - origin).abs().max()) for part in parts)
+        scale = scale if scale and sample.space != "lpips" else 1.0
         inputs, features = [], []
-        for part in np.array_split(places, math.ceil(count / 100)):
-            scaled = sample.inputs(part) / scale
+        for part in parts:
+            scaled = (sample.inputs(part) - origin) / scale
             inputs.append(scaled.flatten(1).float())
             features.append(sample.embed(scaled).float())
             progress(len(inputs) * 100 / (count + 100))

@@ -25,13 +25,15 @@ class Outcome(NamedTuple):
     """The first few guesses, as [count, height, width, channels]."""
 
     @classmethod
-    def of(cls, errors: Floats, blind_errors: Floats, pictures: Floats | None) -> "Outcome":
+    def of(
+        cls, errors: Floats, blind_errors: Floats, unit: float, pictures: Floats | None
+    ) -> "Outcome":
         root_count, blind = math.sqrt(len(errors)), float(blind_errors.mean()) or math.inf
         ratio = float(errors.mean()) / blind
         ratio_se = float((errors - ratio * blind_errors).std(ddof=1)) / (blind * root_count)
         return cls(
-            squared_error=float(errors.mean()),
-            squared_error_se=float(errors.std(ddof=1)) / root_count,
+            squared_error=unit * float(errors.mean()),
+            squared_error_se=unit * float(errors.std(ddof=1)) / root_count,
             relative_error=math.sqrt(ratio),
             relative_error_se=math.sqrt(ratio + ratio_se) - math.sqrt(ratio),
             targets=len(errors),
@@ -43,6 +45,8 @@ class Trial(NamedTuple):
     by_noise: dict[float, dict[str, Outcome]]
     full_batch: dict[str, Outcome]
     """On one full-batch step that leaks as much as the run."""
+    blind_error: float
+    """The blind guess's mean squared error on the targets."""
     originals: Floats | None
     blind_guess: Floats | None
     device: str

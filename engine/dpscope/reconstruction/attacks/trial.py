@@ -44,7 +44,10 @@ def run_attacks(
 
     def outcome(guesses: Group) -> Outcome:
         errors = _errors(arena, guesses.features)
-        return Outcome.of(errors, blind_errors[: len(errors)], _pictures(arena, guesses.inputs))
+        if not np.isfinite(errors).all():
+            raise ValueError("Attacks cannot work on these records: a few values dwarf all others.")
+        pictures = _pictures(arena, guesses.inputs)
+        return Outcome.of(errors, blind_errors[: len(errors)], arena.scale**2, pictures)
 
     found: list[dict[str, Outcome]] = [{} for _ in attacked]
     for name, build, start in (("inversion", Inversion, 0.2), ("prior_aware", PriorAware, 0.4)):
@@ -58,6 +61,7 @@ def run_attacks(
     return Trial(
         by_noise=dict(zip(noises, found, strict=False)),
         full_batch=found[-1],
+        blind_error=float(blind_errors.mean()) * arena.scale**2,
         originals=_pictures(arena, arena.targets.inputs),
         blind_guess=_pictures(arena, blind.inputs.expand(SHOWN, -1)),
         device=sample.xp.name,
@@ -66,7 +70,7 @@ def run_attacks(
 
 def _errors(arena: Arena, features: Tensor) -> Floats:
     offsets = (features - arena.targets.features[: len(features)]).double()
-    return arena.sample.xp.to_numpy((offsets**2).sum(1)) * arena.scale**2
+    return arena.sample.xp.to_numpy((offsets**2).sum(1))
 
 
 def _pictures(arena: Arena, inputs: Tensor) -> Floats | None:

@@ -1,0 +1,96 @@
+"""A scenario's figures, each rounded once to its safe side. Every form of a brief quotes these."""
+
+import dataclasses
+import math
+from decimal import Decimal
+from typing import NamedTuple
+
+import dpscope
+from dpscope.accounting.epsilon import upper_epsilon
+from dpscope_dashboard import floor_statements, statements
+from dpscope_dashboard.answers import Answers
+from dpscope_dashboard.rounding import percent_up, up
+from dpscope_dashboard.statements import Statement
+
+PEOPLE = 1000
+
+
+class Figures(NamedTuple):
+    answers: Answers
+    title: str
+    epsilon: str
+    unsampled_epsilon: str
+    """ε with no credit for sampling, which holds for fixed or shuffled batches."""
+    caught: int
+    """Of `PEOPLE` members, at the scenario's false-positive rate."""
+    rebuilt: int
+    """Of `PEOPLE` targets, at its blind-guess chance."""
+    advantage: str
+    floor: Statement
+    generalization: Statement
+    warnings: tuple[str, ...]
+
+    @classmethod
+    def of(cls, answers: Answers, untitled: str) -> "Figures":
+        scenario = answers.scenario
+        unsampled = dataclasses.replace(scenario.assumptions, sampling="fixed").trained(
+            scenario.sampling_rate, scenario.noise_multiplier, scenario.epochs
+        )
+        floor = floor_statements.reconstruction(answers)
+        return cls(
+            answers=answers,
+            title=scenario.title or untitled,
+            epsilon=up(answers.epsilon),
+            unsampled_epsilon=up(upper_epsilon(unsampled, delta=scenario.delta)),
+            caught=_people(answers.quoted_tpr),
+            rebuilt=_people(answers.reconstruction_success),
+            advantage=percent_up(answers.advantage),
+            floor=floor,
+            generalization=statements.generalization(answers),
+            warnings=(*statements.privacy(answers).warnings, *answers.data_warnings),
+        )
+
+    def as_data(self) -> dict[str, str | float]:
+        """For JSON and CSV. A bound that says nothing, or is not covered, is given in words."""
+        scenario = self.answers.scenario
+        settings = ("sampling_rate", "noise_multiplier", "steps", "epochs", "dataset_size")
+        assumed = ("delta", "sampling", "neighbours", "group_size", "runs")
+        return {
+            "title": self.title,
+            **{name: getattr(scenario, name) for name in settings},
+            "epsilon": _number(self.epsilon),
+            **{name: getattr(scenario, name) for name in assumed},
+            "epsilon_without_sampling": _number(self.unsampled_epsilon),
+            "advantage_percent": _number(self.advantage),
+            "fpr": scenario.fpr,
+            "caught_of_1000": self.caught,
+            "blind_guess": scenario.blind_guess,
+            "rebuilt_of_1000": self.rebuilt,
+            "data": self.answers.data_name,
+            "space": profile.space if (profile := self.answers.profile.result) else scenario.space,
+            "floor_percent": _figure(self.floor),
+            "training_error": scenario.training_error,
+            "true_error_percent": _figure(self.generalization),
+            "warnings": " ".join(self.warnings),
+            "dpscope_version": dpscope.__version__,
+        }
+
+
+def figures_of(answers: Answers) -> list[Figures]:
+    """The kept scenarios, and then the current one."""
+    every = [*(Answers(kept, answers.saved) for kept in answers.scenario.kept_scenarios), answers]
+    if len(every) == 1:
+        return [Figures.of(answers, "This training run")]
+    return [Figures.of(each, f"Scenario {number}") for number, each in enumerate(every, 1)]
+
+
+def _people(share: float) -> int:
+    return min(math.ceil(Decimal(share) * PEOPLE), PEOPLE)
+
+
+def _number(shown: str) -> float | str:
+    return "inf" if shown == "∞" else float(shown.replace(",", "").removesuffix("%"))
+
+
+def _figure(statement: Statement) -> float | str:
+    return _number(statement.figure) if statement.figure else statement.absent.lower()

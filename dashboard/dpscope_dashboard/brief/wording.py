@@ -1,0 +1,135 @@
+"""What a brief says: risk as natural frequencies, the formal statement, and the limits."""
+
+import dpscope
+from dpscope_dashboard.answers import CONFIDENCE
+from dpscope_dashboard.brief.figures import PEOPLE, Figures
+from dpscope_dashboard.floor_statements import UNKNOWN
+from dpscope_dashboard.recipes import counted
+from dpscope_dashboard.rounding import percent_setting, setting
+from dpscope_dashboard.statements import Statement, describe
+
+HEADING = "Privacy statement"
+
+
+def budget(epsilon: str) -> str:
+    return "ε = ∞" if epsilon == "∞" else f"ε ≤ {epsilon}"
+
+
+def membership(figures: Figures) -> str:
+    guessed = setting(PEOPLE * figures.answers.scenario.fpr)
+    if figures.caught == PEOPLE:
+        return f"No guarantee: an attacker might identify all {PEOPLE:,} of {PEOPLE:,} people."
+    return (
+        f"Of {PEOPLE:,} people in the data, an attacker can identify at most {figures.caught} on "
+        f"average, while wrongly accusing {guessed} of {PEOPLE:,} outsiders."
+    )
+
+
+def rebuilding(figures: Figures) -> str:
+    guessed = setting(PEOPLE * figures.answers.scenario.blind_guess)
+    if figures.rebuilt == PEOPLE:
+        return "No guarantee: an attacker might pick out every record."
+    return (
+        f"Where a blind guess picks out {guessed} of {PEOPLE:,} records, an attacker with the "
+        f"model picks out at most {figures.rebuilt}."
+    )
+
+
+def floor(figures: Figures) -> str:
+    found = figures.floor
+    if found.figure is None:
+        return f"{found.absent.rstrip('…')}. {found.sentence}"
+    return (
+        f"On {_measured(figures)}, the best copies keep at least {found.figure} of a blind "
+        "guess’s error, on average."
+    )
+
+
+def facts(figures: Figures) -> dict[str, str]:
+    """The formal statement, a row at a time."""
+    scenario, profile = figures.answers.scenario, figures.answers.profile.result
+    at_delta = f"at δ = {setting(scenario.delta)}"
+    size, runs = scenario.group_size, counted(scenario.runs, "run").capitalize()
+    sampling = "Fixed or shuffled batches. No credit is taken for sampling"
+    if scenario.sampling == "poisson":
+        sampling = "Poisson: each record joins each step independently"
+    if scenario.neighbours == "replace":
+        relation = "Replace one unit by another"
+    else:
+        zeroed = ", by setting its gradients to zero" if scenario.sampling == "fixed" else ""
+        relation = f"Add or remove one unit{zeroed}"
+    confidence = f" at {percent_setting(profile.confidence)} confidence" if profile else ""
+    rows = {
+        "Guarantee": f"{budget(figures.epsilon)} {at_delta}",
+        "Training": f"DP-SGD on {setting(scenario.dataset_size)} records, {describe(scenario.run)}",
+        "Trust model": "Central: whoever trains sees the data. The model and every noisy update "
+        "may be public",
+        "Privacy unit": "One record" if size == 1 else f"One person, with up to {size} records",
+        "Neighbouring relation": relation,
+        "Sampling": sampling,
+        "Without credit for sampling": f"{budget(figures.unsampled_epsilon)} {at_delta}",
+        "Training runs counted": f"{runs}. This must include all tuning",
+        "Accountant": "Privacy-loss distribution, as an upper bound",
+        "Membership advantage": f"At most {figures.advantage}",
+        "Reconstruction floor": _bound(
+            figures.floor,
+            "At least",
+            f"on {_measured(figures)}{confidence}. The share is an estimate",
+        ),
+        "True error": _bound(
+            figures.generalization,
+            "At most",
+            f"given {percent_setting(scenario.training_error)} in training, at "
+            f"{percent_setting(CONFIDENCE)} confidence",
+        ),
+        "Computed with": f"dpscope {dpscope.__version__}",
+    }
+    return rows | {"Warnings": " ".join(figures.warnings) or "None"}
+
+
+def statement_rows(every: list[Figures]) -> dict[str, list[str]]:
+    """One cell for each scenario, or one for all where they agree."""
+    columns = [facts(figures) for figures in every]
+    rows = {name: [column[name] for column in columns] for name in columns[0]}
+    return {
+        name: [f"All: {cells[0]}"] if len(set(cells)) == 1 < len(cells) else cells
+        for name, cells in rows.items()
+    }
+
+
+def not_guaranteed(every: list[Figures]) -> list[str]:
+    scenarios = [figures.answers.scenario for figures in every]
+    limits = [
+        "Facts about a whole population can still be learned, and applied to anyone.",
+        "Whoever holds the data sees all of it. Leaks, logs and bugs in training are not covered.",
+        "Other models, statistics or tuning runs on the same data add to the risk.",
+    ]
+    if any(scenario.group_size == 1 for scenario in scenarios):
+        limits.append("People with several records, or with relatives in the data, get less cover.")
+    if any(scenario.sampling == "poisson" for scenario in scenarios):
+        limits.append(
+            "The figures need random (Poisson) batches. Ordinary shuffling does not earn them."
+        )
+    if profile := every[-1].answers.profile.result:
+        limits.append(
+            f"The floor is an average, and its percentage an estimate. {UNKNOWN[profile.space]}"
+        )
+    return limits
+
+
+def _measured(figures: Figures) -> str:
+    """The data, and the space unless that goes without saying."""
+    profile, name = figures.answers.profile.result, figures.answers.data_name
+    spaces = {
+        "region": "the marked region of {}",
+        "lpips": "{}, in LPIPS",
+        "labels": "the labels of {}",
+    }
+    return spaces.get(profile.space if profile else "", "{}").format(name)
+
+
+def _bound(statement: Statement, side: str, condition: str) -> str:
+    if statement.figure is None:
+        return statement.absent
+    unit = "" if statement.unit == "true error" else f" {statement.unit}"
+    return f"{side} {statement.figure}{unit}, {condition}"

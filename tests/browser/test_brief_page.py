@@ -1,0 +1,84 @@
+import csv
+import re
+
+import pytest
+from PIL import Image
+from playwright.sync_api import expect
+
+import dpscope
+from dpscope_dashboard.scenario import Scenario
+from tests.browser.steps import box, enter, expect_in_url
+from tests.harness import grab
+
+TITLE = "<b onclick=a()>=Plan</b> with a title that goes on for quite a long time"
+
+
+def saved(page, target, folder):
+    with page.expect_download() as download:
+        target.click(timeout=90_000)
+    download.value.save_as(path := folder / download.value.suggested_filename)
+    return path
+
+
+def test_present_export_and_print(visit, browser, address, tmp_path):
+    page = visit(f"{address}/brief", charts=0)
+    enter(page, "Title", TITLE)
+    for _ in range(2):
+        page.get_by_role("button", name="Keep it").click()
+    expect(page.get_by_role("heading", name=TITLE)).to_be_visible()
+    move = grab(page, "Noise multiplier")
+    move(0.05)
+    expect(page.get_by_test_id("membership").last).not_to_contain_text("at most 41")
+    page.mouse.up()
+    expect(page).not_to_have_url(re.compile("&noise_multiplier=1.1&"))
+    sentences = page.get_by_test_id("membership").all_inner_texts()
+
+    page.get_by_role("button", name="Statement and export").click()
+    export = saved(page, page.get_by_role("link", name="HTML"), tmp_path)
+    with browser.new_context(offline=True) as context:
+        asked, offline = [], context.new_page()
+        offline.on("request", lambda request: asked.append(request.url))
+        offline.goto(export.as_uri())
+        assert offline.get_by_test_id("membership").all_inner_texts() == sentences
+        expect(offline.get_by_role("heading", name=TITLE)).to_be_visible()
+        assert (
+            offline.evaluate("[...document.images].map((image) => image.naturalWidth > 0)")
+            == [True] * 7
+        )
+        assert [url for url in asked if not url.startswith("data:")] == [export.as_uri()]
+        for paper in ("A4", "Letter"):
+            assert len(re.findall(rb"/Type /Page\b", offline.pdf(format=paper))) <= 2
+
+
+def test_save_and_open(visit, address, tmp_path):
+    page = visit(f"{address}/brief?brief_tab=export&profile=paper-celeba&epochs=7", charts=0)
+    file = saved(page, page.get_by_role("link", name="Save the scenario"), tmp_path)
+    enter(page, "Epochs", "9")
+    expect_in_url(page, "epochs=9")
+    page.get_by_label("Open a scenario").set_input_files(file)
+    expect(box(page, "Epochs")).to_have_value("7")
+
+
+def test_a_chart_saves_as_an_image_and_as_its_data(visit, tmp_path):
+    page = visit()
+    with Image.open(
+        saved(page, page.get_by_role("button", name="as an image").first, tmp_path)
+    ) as image:
+        assert image.size == (1440, 920)
+        assert (47, 129, 224) in {colour for _, colour in image.convert("RGB").getcolors(2**20)}
+    table = saved(page, page.get_by_role("button", name="as CSV").first, tmp_path)
+    head, *rows = csv.reader(table.read_text(encoding="utf-8-sig").splitlines())
+    assert (table.name, head[0], head[2]) == ("Trade-off-curve.csv", "Series", "Members caught")
+    fpr, tpr = zip(
+        *((float(x), float(y)) for name, x, y in rows if name == "Limit for this run"), strict=True
+    )
+    assert tpr == pytest.approx(1 - dpscope.tradeoff(Scenario().run, fpr=fpr), abs=1e-12)
+
+
+def test_a_maps_csv_has_its_values_and_not_its_colours(visit, address, tmp_path):
+    page = visit(f"{address}/privacy?privacy_tab=map&sampling=fixed", charts=1)
+    expect(page.get_by_test_id("map-status")).to_contain_text("32 × 32")
+    table = saved(page, page.get_by_role("button", name="as CSV"), tmp_path)
+    _, first, *rest = csv.reader(table.read_text(encoding="utf-8-sig").splitlines())
+    assert (first[:3], len(rest)) == (["ε", "0.00001", "0.3"], 1023)
+    assert float(first[3]) == dpscope.epsilon(dpscope.DPSGD(1, 0.3, 60), delta=1e-5)
