@@ -48,6 +48,7 @@ export class Charts {
       return;
     }
     const template = JSON.parse(this.#template);
+    template.layout.font.family = "sans-serif"; // An image cannot reach the page's own font.
     Object.assign(figure.layout, {
       template,
       title: { text: title, font: { size: 15 }, y: 0.97 },
