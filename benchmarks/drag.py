@@ -75,10 +75,10 @@ def drag(page, parameter):
     scenario = read_link(urlsplit(page.url).query).scenario
     at_the_end = getattr(scenario, parameter.name) == parameter.slider[1]
     figure = page.locator(".dp-headline > [data-testid], [data-testid=budget]").first
-    shown = figure.inner_text()
+    shown, flickers = figure.inner_text(), page.evaluate("[...flickers]")
     page.reload()
     painted = at_the_end and figure.inner_text() == shown
-    return rates, page.evaluate("[...flickers]"), painted
+    return rates, flickers, painted
 
 
 def frame_times(view, link, parameter):

@@ -6,6 +6,7 @@ in otherwise, and are not held to the target.
 
 import math
 import resource
+import statistics
 import sys
 import tempfile
 import time
@@ -39,14 +40,16 @@ def main():
     gaps = [a - b for a, b in zip(ours[:5], theirs, strict=False)]
     strong = not sys.argv[1:] or (min(gaps[:2]) > 0 and max(map(abs, gaps)) <= 0.06)
 
-    few, many = (timed(clothes[:count])[1] for count in (1200, 12_000))
+    few, many = (
+        statistics.median(timed(clothes[:count])[1] for _ in range(3)) for count in (1200, 12_000)
+    )
     with tempfile.TemporaryDirectory() as folder:
         weights = alexnet.save_weights(Path(folder))
         lpips_time = timed(clothes[:5000], space="lpips", lpips_weights=weights)[1]
     unit = 2**30 if sys.platform == "darwin" else 2**20
     gigabytes = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / unit
     print(f"\nThat pixel profile: {pixel_time:.1f} s (target: 30)")
-    print(f"1,200 and 12,000 images: {few:.1f} s and {many:.1f} s (target: at most 10 times)")
+    print(f"1,200 and 12,000 images: {few:.1f} s and {many:.1f} s (target: about 10 times)")
     print(f"LPIPS, 5,000 images: {lpips_time:.0f} s and {gigabytes:.1f} GB (targets: 180 and 3)")
     return strong and pixel_time <= 30 and many <= 11 * few and lpips_time <= 180 and gigabytes <= 3
 

@@ -63,7 +63,7 @@ def _parsed(content: bytes) -> tuple[Scenario, Upload | None]:
     if not isinstance(document, dict) or document.get("format") != SCENARIO_FORMAT:
         raise ValueError(f'it lacks "format": "{SCENARIO_FORMAT}".')
     version, settings = document.get("version"), document.get("settings")
-    if type(version) is not int or version not in _KEYS:
+    if type(version) not in (int, float) or version not in _KEYS:
         raise ValueError(
             f"its version is {reprlib.repr(version)}, and this dpscope reads up to {VERSION}. A "
             "newer dpscope may be able to open it."

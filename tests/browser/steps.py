@@ -31,3 +31,11 @@ def expect_epsilon_to_match_the_url(page):
     scenario = scenario_of(page)
     epsilon = dpscope.epsilon(scenario.mechanism, delta=scenario.delta)
     expect(page.get_by_test_id("epsilon")).to_have_text(up(epsilon))
+
+
+def sweep_and_release(page, move):
+    """Carry a slider that is held from one end to the other."""
+    for step in range(21):
+        move(step / 20)
+        page.wait_for_timeout(30)
+    page.mouse.up()

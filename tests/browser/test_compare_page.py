@@ -2,7 +2,7 @@ import re
 
 from playwright.sync_api import expect
 
-from tests.browser.steps import box, enter, expect_in_url
+from tests.browser.steps import box, enter, expect_in_url, sweep_and_release
 from tests.harness import WATCH_FOR_FLICKER, grab
 
 
@@ -16,10 +16,7 @@ def test_both_sides_are_live(visit, address):
     move = grab(page, "Candidate b")
     move(0.2)
     expect(figure).not_to_have_text("0.0053")
-    for step in range(21):
-        move(step / 20)
-        page.wait_for_timeout(30)
-    page.mouse.up()
+    sweep_and_release(page, move)
     expect_in_url(page, "candidate=laplace:100")
     assert page.evaluate("[...flickers]") == []
 

@@ -10,6 +10,7 @@ from tests.browser.steps import (
     expect_epsilon_to_match_the_url,
     expect_in_url,
     scenario_of,
+    sweep_and_release,
 )
 from tests.harness import WATCH_FOR_FLICKER, grab, wait_for_answers
 
@@ -46,10 +47,7 @@ def test_a_tab_follows_a_drag_without_flicker(visit, address, tab, charts):
     move = grab(page, "Noise multiplier")
     move(0.3)
     expect(page.get_by_test_id("epsilon")).not_to_have_text("2.39")
-    for step in range(21):
-        move(step / 20)
-        page.wait_for_timeout(30)
-    page.mouse.up()
+    sweep_and_release(page, move)
     expect_in_url(page, "noise_multiplier=100")
     assert page.evaluate("[...flickers]") == []
 

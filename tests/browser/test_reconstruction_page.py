@@ -4,7 +4,7 @@ from PIL import Image
 from playwright.sync_api import expect
 
 import dpscope
-from tests.browser.steps import expect_in_url
+from tests.browser.steps import expect_in_url, sweep_and_release
 from tests.cases import bundled
 from tests.harness import WATCH_FOR_FLICKER, grab
 
@@ -18,10 +18,7 @@ def test_the_floor_follows_a_drag_and_the_data(visit, address):
     move = grab(page, "Noise multiplier")
     move(0.5)
     expect(floor).not_to_have_text("85.3%")
-    for step in range(21):
-        move(step / 20)
-        page.wait_for_timeout(30)
-    page.mouse.up()
+    sweep_and_release(page, move)
     expect_in_url(page, "noise_multiplier=100")
     assert page.evaluate("[...flickers]") == []
     page.get_by_role("combobox", name="Data").select_option("CelebA faces (published)")

@@ -28,13 +28,19 @@ _SYMBOLS = {"inversion": "square", "prior_aware": "circle", "matching": "triangl
 
 def epsilon_figure(answers: Answers, profile: SourceProfile) -> Figure:
     """Along the noise, with the other settings as they are."""
-    scenario, points = answers.scenario, []
-    for noise in sorted(
-        {*_NOISES, scenario.noise_multiplier or NOISE_MULTIPLIER.low}, reverse=True
-    ):
-        run = scenario.assumptions.mechanism(scenario.sampling_rate, noise, scenario.steps)
-        floor = dpscope.reconstruction_floor(run, profile).relative_error
-        points.append((max(upper_epsilon(run, delta=scenario.delta), 1e-9), floor, noise))
+    scenario = answers.scenario
+    points: list[tuple[float, float, float]] = []
+    noises = sorted({*_NOISES, scenario.noise_multiplier or NOISE_MULTIPLIER.low})
+    runs = [
+        scenario.assumptions.mechanism(scenario.sampling_rate, s, scenario.steps) for s in noises
+    ]
+    found = [dpscope.reconstruction_floor(run, profile).relative_error for run in runs]
+    # ε is the slow part. One point with no floor, and one left of the chart, are enough.
+    for place in range(max(found.count(0) - 1, 0), len(noises)):
+        epsilon = upper_epsilon(runs[place], delta=scenario.delta)
+        points.insert(0, (max(epsilon, 1e-9), found[place], noises[place]))
+        if epsilon < _EPSILONS[0]:
+            break
     epsilons, floors, _ = np.array(points).T
     hover = [f"σ = {setting(s)}: ε ≤ {up(e)}, floor ≥ {percent_down(f)}" for e, f, s in points]
     curve = style.line(epsilons, floors, name="Floor", colour=style.RUN)

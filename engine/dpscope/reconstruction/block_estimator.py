@@ -8,7 +8,7 @@ import torch
 from scipy.special import entr, ndtr
 from torch import Tensor
 
-from dpscope.arrays import Floats, Integers
+from dpscope.arrays import Floats
 from dpscope.batching.backend import backend_of
 from dpscope.progress import Progress
 from dpscope.reconstruction.block_bound import BlockRow
@@ -20,7 +20,7 @@ FILLS = (0.3, 0.5, 0.75, 0.95, 1.2)
 """Each sets a ν² at which a normal block would carry this share of ln n, the most there can be."""
 LEAST_DITHER = 1e-6
 ROUNDING = 6e-3
-"""The most nats by which rounding may move a draw. Single precision serves where it keeps to it."""
+"""The most nats by which rounding may move the mean. Singles serve where they keep to it."""
 DRAWS = 24_000
 """A row's draws. Their margin is then about half of that for the sample itself."""
 LEAST_INFORMATION = -5.0
@@ -86,36 +86,56 @@ def _draws(
     Every draw has its own block, record and noise. Rows share them, which a union bound allows.
     """
     (count, dimension), xp = rotated.shape, backend_of(rotated)
-    blocks, may_be_single = math.ceil(dimension / size), _has_true_singles(rotated)
+    blocks = math.ceil(dimension / size)
     by_block = np.bincount(generator.integers(blocks, size=DRAWS), minlength=blocks)
-    for first, tallies in _groups(by_block, max(count, size), 4 * xp.capacity):
-        columns = rotated[:, first * size : (first + len(tallies)) * size].double()
-        columns = torch.nn.functional.pad(columns, (0, len(tallies) * size - columns.shape[1]))
-        points = math.sqrt(blocks) * columns.reshape(count, -1, size).permute(1, 2, 0)
-        halves = (points**2).sum(1, keepdim=True) / 2
-        used = np.arange(tallies.max()) < tallies[:, None]
-        # Drawn for the used places alone, so that the result does not depend on the grouping.
-        picks, noise = np.zeros(used.shape), np.zeros((*used.shape, size))
-        fresh = generator.standard_normal((int(used.sum()), size + 1))
-        picks[used] = np.minimum(np.floor(count * ndtr(fresh[:, 0])), count - 1)
-        noise[used] = fresh[:, 1:]
-        chosen = points.mT.gather(1, xp.array(picks).long()[..., None].expand(-1, -1, size))
+    room = max(4 * xp.capacity // max(count, size), 1)  # In draws.
+    width = max(room // max(int(by_block.max()), 8), 1)  # A block's own points take room too.
+    for first in range(0, blocks, width):
+        left = by_block[first : first + width]
+        columns = rotated[:, first * size : (first + len(left)) * size].double()
+        columns = torch.nn.functional.pad(columns, (0, len(left) * size - columns.shape[1]))
+        points = _Points(math.sqrt(blocks) * columns.reshape(count, -1, size).permute(1, 2, 0))
+        while left.any():
+            used = np.arange(min(left.max(), room)) < left[:, None]
+            left = np.maximum(left - room, 0)
+            # Drawn for the used places alone, so that the result does not depend on the grouping.
+            picks, noise = np.zeros(used.shape), np.zeros((*used.shape, size))
+            fresh = generator.standard_normal((int(used.sum()), size + 1))
+            picks[used] = np.minimum(np.floor(count * ndtr(fresh[:, 0])), count - 1)
+            noise[used] = fresh[:, 1:]
+            found = points.densities(xp.array(picks).long(), xp.array(noise), dithers)
+            yield xp.to_numpy(found)[:, used]
+
+
+class _Points:
+    """All records within some blocks, as [block, coordinate, record]."""
+
+    def __init__(self, points: Tensor) -> None:
+        self.points, halves = points, (points**2).sum(1, keepdim=True) / 2
         # ‖y − z_J‖² − ‖y − z‖² is one product, of (y, 1, a term in y and z_J) and (z, −‖z‖²/2, 1).
-        others = torch.cat([points, -halves, torch.ones_like(halves)], 1)
-        largest, found = float(halves.max()), []
-        singles = others.float()
+        self.doubles = torch.cat([points, -halves, torch.ones_like(halves)], 1)
+        self.singles = self.doubles.float() if _has_true_singles(points) else None
+
+    def densities(self, picks: Tensor, noise: Tensor, dithers: list[float]) -> Tensor:
+        """For each dither, and each picked record with its standard normal noise."""
+        size, count = self.points.shape[1:]
+        chosen = self.points.mT.gather(1, picks[..., None].expand(-1, -1, size))
+        squares = (chosen**2).sum(-1)
+        typical, largest, found = float(squares.mean()), float(squares.max()), []
         for dither in dithers:
-            seen = chosen + math.sqrt(dither / size) * xp.array(noise)
+            seen = chosen + math.sqrt(dither / size) * noise
             own = ((chosen / 2 - seen) * chosen).sum(-1, keepdim=True)
             rows = torch.cat([seen, torch.ones_like(own), own], -1) * (size / dither / math.log(2))
-            error = (size + 4) * 2.0**-24 * (size / dither) * 6 * (largest + 4 * dither)
-            quick = may_be_single and error < ROUNDING
-            exponents = rows.float() @ singles if quick else rows @ others
+            # Only records near y count, so a draw's rounding goes with its own norm.
+            unit = 4 * (size + 4) * 2.0**-24 * size / dither
+            harmless = unit * (typical + 8 * dither) < ROUNDING and unit * largest < 1
+            others = self.singles if harmless and self.singles is not None else self.doubles
+            exponents = rows.to(others.dtype) @ others
             # An exponent is at most half a χ² value, so nothing overflows. The floor only adds.
             # Powers of two are the quicker.
             total = exponents.clamp_(min=-90).exp2_().sum(-1).double()
-            found.append(xp.to_numpy(math.log(count) - total.log())[used])
-        yield np.stack(found)
+            found.append(math.log(count) - total.log())
+        return torch.stack(found)
 
 
 def _has_true_singles(tensor: Tensor) -> bool:
@@ -126,14 +146,3 @@ def _has_true_singles(tensor: Tensor) -> bool:
         return torch.get_float32_matmul_precision() == "highest"
     except RuntimeError:  # The precision was set for some backends alone.
         return False
-
-
-def _groups(tallies: Integers, count: int, capacity: int) -> Iterator[tuple[int, Integers]]:
-    """Runs of blocks, each with its first block and the draws of every block, within `capacity`."""
-    room, most = max(capacity // count, 1), int(tallies.max())
-    width = max(room // max(most, 8), 1)  # A block's own points take room too.
-    for first in range(0, len(tallies), width):
-        left = tallies[first : first + width]
-        while left.any():
-            yield first, np.minimum(left, room)
-            left = np.maximum(left - room, 0)
