@@ -16,6 +16,7 @@ from tests import harness
 TARGET = 6
 SECONDS = 4
 POINTER_HERTZ = 60
+IDLE = "!document.querySelector('.dp-live [aria-busy]')"
 RATE, NOISE, EPOCHS = SLIDERS
 DRAGS = [
     ("Explore", "explore", "", 2, RATE),
@@ -106,6 +107,7 @@ def main():
             page.goto(f"{address}/{view.removeprefix('explore')}?{link}")
             harness.wait_for_answers(page, charts)
             page.locator(".dp-page").wait_for()
+            page.wait_for_function(IDLE, timeout=90_000)
             rates, flickers, painted = drag(page, parameter)
             page.close()
             times = frame_times(view, link, parameter)

@@ -203,3 +203,18 @@ def test_a_restart_of_the_server_loses_nothing(visit):
         page.wait_for_timeout(1500)  # For the new session's first run.
         expect_in_url(page, "noise_multiplier=2")
         expect_in_url(page, "epochs=5")
+
+
+def test_a_new_input_can_appear_while_a_refresh_is_waiting(visit):
+    page = visit()
+    page.route(FRAMES, lambda route: None)
+    waiting = page.evaluate(
+        """async () => {
+          const { Channel } = await import("/dpscope/static/channel.js");
+          const channel = new Channel("dpscope/frame/explore", {});
+          channel.send(null);
+          channel.close();
+          return channel.awaits(document.createElement("input").dataset);
+        }"""
+    )
+    assert waiting is False

@@ -26,7 +26,7 @@ export class Channel {
 
   /** Whether a control has a change that no frame shows yet. */
   awaits({ kind, name }) {
-    return this.#queue.some(({ change }) => change?.kind === kind && change.name === name);
+    return this.#queue.some(({ change }) => change && change.kind === kind && change.name === name);
   }
 
   open(link) {
