@@ -13,8 +13,8 @@ from dpscope_dashboard.jobs import Status
 from dpscope_dashboard.rounding import about, percent_down
 from dpscope_dashboard.scenario import Scenario
 
-FACTORS = (3, 1, 1 / 3, 1 / 30)
-"""The noise of the attacked runs, over the scenario's."""
+FACTORS = (3, 1 / 3, 1 / 30)
+"""The noise of the other attacked runs, over the scenario's."""
 WITHOUT_NOISE = (1, 0.3, 0.03, 0)
 
 
@@ -29,7 +29,7 @@ def noises_of(scenario: Scenario) -> list[float]:
     own = scenario.noise_multiplier
     if own == 0:
         return list(WITHOUT_NOISE)
-    others = (float(f"{own * factor:.2g}") for factor in FACTORS if factor != 1)
+    others = (float(f"{own * factor:.2g}") for factor in FACTORS)
     within = (min(max(noise, NOISE_MULTIPLIER.low), NOISE_MULTIPLIER.high) for noise in others)
     return sorted({own, *within}, reverse=True)
 

@@ -1,4 +1,4 @@
-"""A scenario's figures, each rounded once to its safe side. Every form of a brief quotes these."""
+"""A scenario's figures. Every form of a brief quotes these, rounded to their safe side."""
 
 import dataclasses
 import math
@@ -18,8 +18,8 @@ PEOPLE = 1000
 class Figures(NamedTuple):
     answers: Answers
     title: str
-    epsilon: str
-    unsampled_epsilon: str
+    epsilon: float
+    unsampled_epsilon: float
     """ε with no credit for sampling, which holds for fixed or shuffled batches."""
     caught: int
     """Of `PEOPLE` members, at the scenario's false-positive rate."""
@@ -40,8 +40,8 @@ class Figures(NamedTuple):
         return cls(
             answers=answers,
             title=scenario.title or untitled,
-            epsilon=up(answers.epsilon),
-            unsampled_epsilon=up(upper_epsilon(unsampled, delta=scenario.delta)),
+            epsilon=answers.epsilon,
+            unsampled_epsilon=upper_epsilon(unsampled, delta=scenario.delta),
             caught=_people(answers.quoted_tpr),
             rebuilt=_people(answers.reconstruction_success),
             advantage=percent_up(answers.advantage),
@@ -58,9 +58,9 @@ class Figures(NamedTuple):
         return {
             "title": self.title,
             **{name: getattr(scenario, name) for name in settings},
-            "epsilon": _number(self.epsilon),
+            "epsilon": _number(up(self.epsilon)),
             **{name: getattr(scenario, name) for name in assumed},
-            "epsilon_without_sampling": _number(self.unsampled_epsilon),
+            "epsilon_without_sampling": _number(up(self.unsampled_epsilon)),
             "advantage_percent": _number(self.advantage),
             "fpr": scenario.fpr,
             "caught_of_1000": self.caught,

@@ -10,7 +10,7 @@ from dpscope_dashboard.figures import style
 from dpscope_dashboard.figures.pictures import strip_url
 from dpscope_dashboard.live.nodes import Child, Node, element
 from dpscope_dashboard.rounding import setting
-from dpscope_dashboard.statements import assumed
+from dpscope_dashboard.statements import assumed, bounded
 
 COLUMNS = 50
 PERSON = "M5 1a2.3 2.3 0 1 0 .01 0zM1.3 12.6V9.5a3.7 3.3 0 0 1 7.4 0v3.1z"
@@ -30,7 +30,7 @@ def summary(figures: Figures, *, tool: Child = None) -> Node:
         element(
             "div.card-top",
             element("h2", figures.title),
-            element("b", wording.budget(figures.epsilon), data_testid="budget"),
+            element("b", bounded(figures.epsilon), data_testid="budget"),
         ),
         element("div.beside", _crowd(figures), words),
         element("p.warning", " ".join(figures.warnings), role="alert")

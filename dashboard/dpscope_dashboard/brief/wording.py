@@ -6,13 +6,9 @@ from dpscope_dashboard.brief.figures import PEOPLE, Figures
 from dpscope_dashboard.floor_statements import UNKNOWN
 from dpscope_dashboard.recipes import counted
 from dpscope_dashboard.rounding import percent_setting, setting
-from dpscope_dashboard.statements import Statement, describe
+from dpscope_dashboard.statements import Statement, bounded, describe
 
 HEADING = "Privacy statement"
-
-
-def budget(epsilon: str) -> str:
-    return "ε = ∞" if epsilon == "∞" else f"ε ≤ {epsilon}"
 
 
 def membership(figures: Figures) -> str:
@@ -60,14 +56,14 @@ def facts(figures: Figures) -> dict[str, str]:
         relation = f"Add or remove one unit{zeroed}"
     confidence = f" at {percent_setting(profile.confidence)} confidence" if profile else ""
     rows = {
-        "Guarantee": f"{budget(figures.epsilon)} {at_delta}",
+        "Guarantee": f"{bounded(figures.epsilon)} {at_delta}",
         "Training": f"DP-SGD on {setting(scenario.dataset_size)} records, {describe(scenario.run)}",
         "Trust model": "Central: whoever trains sees the data. The model and every noisy update "
         "may be public",
         "Privacy unit": "One record" if size == 1 else f"One person, with up to {size} records",
         "Neighbouring relation": relation,
         "Sampling": sampling,
-        "Without credit for sampling": f"{budget(figures.unsampled_epsilon)} {at_delta}",
+        "Without credit for sampling": f"{bounded(figures.unsampled_epsilon)} {at_delta}",
         "Training runs counted": f"{runs}. This must include all tuning",
         "Accountant": "Privacy-loss distribution, as an upper bound",
         "Membership advantage": f"At most {figures.advantage}",
