@@ -64,11 +64,16 @@ class Desk:
         self.last_used = time.monotonic()
         self.profiles = Jobs(pool=HEAVY_POOL, patience=PATIENCE, kept=16, exclusive=True, wait=0.02)
         self.attacks = Jobs(pool=HEAVY_POOL, patience=PATIENCE, kept=2, exclusive=True, delay=0.4)
-        for jobs in (self.profiles, self.attacks) if waits else ():
+        self.training = Jobs(pool=HEAVY_POOL, patience=PATIENCE, kept=4, exclusive=True)
+        self.studies = Jobs(pool=HEAVY_POOL, kept=16, exclusive=True, delay=0.2)
+        """For the slow parts of lessons and of mechanism design."""
+        self.jobs = self.profiles, self.attacks, self.training, self.studies
+        for jobs in self.jobs if waits else ():
             jobs.delay, jobs.wait, jobs.patience = 0, threading.TIMEOUT_MAX, math.inf
 
     def receive(self, files: Sequence[tuple[str, bytes]], room: int = MOST_BYTES) -> None:
         """Read uploaded files as records, a saved profile or a scenario, or else set `problem`."""
+        self.scenario_file = None
         if _is_json(files) and not _is_profile(files[0][1]):
             self.problem, self.scenario_file = None, (files[0][0], files[0][1][: 2**20 + 1])
             return
@@ -85,8 +90,8 @@ class Desk:
     def forget(self) -> None:
         self.upload = self.problem = None
         self.shares_images = False
-        self.profiles.clear()
-        self.attacks.clear()
+        for jobs in self.jobs:
+            jobs.clear()
 
 
 class Desks:

@@ -10,17 +10,9 @@ from dpscope.parameters import NOISE_MULTIPLIER, SAMPLING_RATE, STEPS, Rule
 from dpscope_dashboard.recipes import Part, Recipe, spelt
 from dpscope_dashboard.scenario import Scenario
 from dpscope_dashboard.settings import SETTINGS
+from dpscope_dashboard.stored_keys import LINK_KEYS
 
-VERSION = "2"
-_KEYS = {
-    "1": (
-        *("sampling_rate", "noise_multiplier", "epochs", "dataset_size", "delta", "training_error"),
-        *("baseline_sampling_rate", "baseline_noise_multiplier", "baseline_steps"),
-        *("profile", "axes"),
-    ),
-    VERSION: tuple(SETTINGS),
-}
-"""The settings that each version writes. A later setting's default is what earlier ones meant."""
+VERSION = max(LINK_KEYS)
 _OLD_BASELINE = {f"baseline_{rule.name}": rule for rule in (SAMPLING_RATE, NOISE_MULTIPLIER, STEPS)}
 """Version 1 had these in place of `baseline`."""
 _RULES: dict[str, Rule] = {
@@ -50,8 +42,8 @@ def read_link(query: str) -> Opened:
         return Opened(Scenario(), [f"The link is longer than {MAX_LENGTH:,} characters."])
     entries = parse_qs(query, keep_blank_values=True)
     versions = entries.pop("v", [])
-    if unknown := [version for version in versions if version not in _KEYS]:
-        problem = f"v must be {' or '.join(_KEYS)}, got {reprlib.repr(unknown[0])}."
+    if unknown := [version for version in versions if version not in LINK_KEYS]:
+        problem = f"v must be {' or '.join(LINK_KEYS)}, got {reprlib.repr(unknown[0])}."
         return Opened(Scenario(), [f"{problem} A newer dpscope may be able to open this link."])
 
     values: dict[str, Any] = {}
@@ -69,7 +61,7 @@ def read_link(query: str) -> Opened:
             except ValueError as error:
                 problems.append(str(error))
     # A link written by hand may name only a few settings. One with a version has them all.
-    if versions and (missing := [name for name in _KEYS[max(versions)] if name not in entries]):
+    if versions and (missing := [name for name in LINK_KEYS[max(versions)] if name not in entries]):
         problems.append(f"The link seems cut short: it lacks {', '.join(missing)}.")
     _migrate_baseline(values, problems)
     return _consistent(values, problems)

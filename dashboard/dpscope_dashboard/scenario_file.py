@@ -12,11 +12,10 @@ from dpscope_dashboard.data import data_of
 from dpscope_dashboard.desk import SCENARIO_FORMAT, Desk, Upload
 from dpscope_dashboard.scenario import Scenario
 from dpscope_dashboard.settings import SETTINGS
+from dpscope_dashboard.stored_keys import FILE_KEYS
 
-VERSION = 1
+VERSION = max(FILE_KEYS)
 MAX_BYTES = 2**20
-_KEYS = {VERSION: tuple(SETTINGS)}
-"""The settings that each version writes. A later setting's default is what earlier ones meant."""
 
 
 def scenario_text(scenario: Scenario, profile: SourceProfile | None) -> str:
@@ -63,16 +62,16 @@ def _parsed(content: bytes) -> tuple[Scenario, Upload | None]:
     if not isinstance(document, dict) or document.get("format") != SCENARIO_FORMAT:
         raise ValueError(f'it lacks "format": "{SCENARIO_FORMAT}".')
     version, settings = document.get("version"), document.get("settings")
-    if type(version) not in (int, float) or version not in _KEYS:
+    if type(version) not in (int, float) or version not in FILE_KEYS:
         raise ValueError(
             f"its version is {reprlib.repr(version)}, and this dpscope reads up to {VERSION}. A "
             "newer dpscope may be able to open it."
         )
     if not isinstance(settings, dict):
         raise ValueError("it has no settings.")
-    if missing := [name for name in _KEYS[version] if name not in settings]:
+    if missing := [name for name in FILE_KEYS[version] if name not in settings]:
         raise ValueError(f"it lacks {', '.join(missing)}.")
-    if unknown := [name for name in settings if name not in _KEYS[version]]:
+    if unknown := [name for name in settings if name not in FILE_KEYS[version]]:
         raise ValueError(f"{reprlib.repr(unknown[0])} is not a setting of dpscope.")
     scenario = Scenario(**settings)
     match document.get("data"):

@@ -34,6 +34,8 @@ class Parameter:
     counts_things: bool = False
     """Whether text such as "60,000" is read as sixty thousand."""
     slider: tuple[float, float] | None = None
+    slider_step: float = 0
+    """The distance between a slider's stops. At 0 they lie on a log scale."""
 
     @property
     def valid_range(self) -> str:

@@ -52,12 +52,12 @@ def trimmed_steps(sampling: str, steps: int, *, sampling_rate: float, epochs: fl
     """
     if sampling != "fixed":
         return steps
-    return min(steps, math.ceil(_snapped(epochs)) * _full_batches(sampling_rate))
+    return min(steps, math.ceil(_snapped(epochs)) * full_batches(sampling_rate))
 
 
 def passes(sampling_rate: float, steps: int) -> int:
     """How often fixed batches can use one record. At worst each pass drops its short batch."""
-    return -(-steps // _full_batches(sampling_rate))
+    return -(-steps // full_batches(sampling_rate))
 
 
 def epochs_of(*, sampling_rate: float, steps: int) -> float:
@@ -74,8 +74,13 @@ def epochs_of(*, sampling_rate: float, steps: int) -> float:
     return epochs
 
 
-def _full_batches(sampling_rate: float) -> int:
+def full_batches(sampling_rate: float) -> int:
     return math.floor(_snapped(1 / sampling_rate))
+
+
+def whole_batch(sampling_rate: float, dataset_size: int) -> int:
+    """The largest whole batch within the rate, but at least one record."""
+    return max(math.floor(_snapped(sampling_rate * dataset_size)), 1)
 
 
 def _snapped(value: float) -> float:

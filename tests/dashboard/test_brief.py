@@ -201,7 +201,7 @@ def test_a_scenario_with_own_data_opens_elsewhere_with_its_floor_and_no_record(o
 @pytest.mark.parametrize(
     ("old", "new", "cause"),
     [
-        ('"version": 1', '"version": 2', "A newer dpscope"),
+        ('"version": 1', '"version": 99', "A newer dpscope"),
         ('"epochs": 12.5', '"epochs": NaN', "epochs must be"),
         ('"epochs": 12.5', '"epochs": 1, "epochs": 2', "one key twice"),
         ('"epochs": 12.5,', "", "it lacks epochs"),

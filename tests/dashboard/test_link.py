@@ -95,7 +95,7 @@ def test_a_fault_is_named_and_the_rest_is_kept(fault, named):
     assert scenario == Scenario(noise_multiplier=3)
 
 
-@pytest.mark.parametrize(("link", "named"), [("v=3&epochs=3", "newer"), ("x" * 9001, "longer")])
+@pytest.mark.parametrize(("link", "named"), [("v=99&epochs=3", "newer"), ("x" * 9001, "longer")])
 def test_a_link_that_cannot_be_read_at_all(link, named):
     assert named in read_link(link).problems[0]
 

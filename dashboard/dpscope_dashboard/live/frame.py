@@ -42,7 +42,9 @@ def draw(view: View, link: str, change: Change | None = None, desk: Desk | None 
         except ValueError as error:
             refusal = change.name, str(error)
     body = _link_problems(problems) if problems else view.body(scenario)
-    controls = run_controls(scenario, view.boxes, view.tools)
+    controls = (
+        view.controls(scenario) if view.controls else run_controls(scenario, view.boxes, view.tools)
+    )
     tree = element("div.page", view.header(scenario), controls, body)
     if refusal:
         show_refusal(tree, *refusal)

@@ -1,4 +1,4 @@
-"""Slider positions on a log scale, with round values at every stop."""
+"""Slider positions on a log scale or in even steps, with round values at every stop."""
 
 import math
 
@@ -9,14 +9,18 @@ STOPS_PER_DECADE = 100
 
 def last_position(parameter: Parameter) -> int:
     low, high = _span(parameter)
+    if parameter.slider_step:
+        return round((high - low) / parameter.slider_step)
     return round(STOPS_PER_DECADE * math.log10(high / low))
 
 
 def position_of(parameter: Parameter, value: float) -> int:
     """The nearest stop. A typed value beyond the slider's span rests at its end."""
     low, high = _span(parameter)
-    share = math.log(min(max(value, low), high) / low, high / low)
-    return round(share * last_position(parameter))
+    value = min(max(value, low), high)
+    if parameter.slider_step:
+        return round((value - low) / parameter.slider_step)
+    return round(math.log(value / low, high / low) * last_position(parameter))
 
 
 def value_at(parameter: Parameter, position: int) -> float:
@@ -29,8 +33,11 @@ def value_at(parameter: Parameter, position: int) -> float:
     low, high = _span(parameter)
     if not 0 <= position <= last_position(parameter):
         raise ValueError(f"The slider for {parameter.name} has no position {position}.")
+    if parameter.slider_step:
+        return round(low + position * parameter.slider_step, 9)
     value = low * math.pow(high / low, position / last_position(parameter))
-    return round(value, -math.floor(math.log10(2 * value / STOPS_PER_DECADE)))
+    digits = -math.floor(math.log10(2 * value / STOPS_PER_DECADE))
+    return round(value, min(digits, 0) if parameter.whole else digits)
 
 
 def _span(parameter: Parameter) -> tuple[float, float]:

@@ -22,6 +22,8 @@ class View:
 
     header: Callable[[Scenario], Node]
     body: Callable[[Scenario], Node]
+    controls: Callable[[Scenario], Node] | None = None
+    """What stands in place of the run's sliders, on a page that is not about a run."""
     boxes: tuple[Parameter, ...] = ()
     """The settings to type in under the sliders."""
     tools: tuple[Node, ...] = ()

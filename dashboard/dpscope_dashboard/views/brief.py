@@ -18,7 +18,7 @@ from dpscope_dashboard.live.view import View
 from dpscope_dashboard.scenario import Scenario
 from dpscope_dashboard.scenario_file import scenario_text
 from dpscope_dashboard.settings import BRIEF_TAB
-from dpscope_dashboard.views.reconstruction import waiting
+from dpscope_dashboard.views import waiting
 
 
 def header(scenario: Scenario) -> Node:

@@ -12,7 +12,8 @@ from dpscope_dashboard.live.nodes import Node, element
 from dpscope_dashboard.live.view import Field, View
 from dpscope_dashboard.scenario import Scenario
 from dpscope_dashboard.settings import BLIND_GUESS, PROFILE, RECONSTRUCTION_TAB
-from dpscope_dashboard.views.reconstruction import attacks, floor, own_data, waiting
+from dpscope_dashboard.views import waiting
+from dpscope_dashboard.views.reconstruction import attacks, floor, own_data
 
 _TABS = {"floor": floor.tab, "attacks": attacks.tab, "data": own_data.tab}
 

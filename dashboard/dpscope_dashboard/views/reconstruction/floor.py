@@ -11,7 +11,7 @@ from dpscope_dashboard.live.controls import text_box
 from dpscope_dashboard.live.nodes import Child, Node, chart, element
 from dpscope_dashboard.rounding import down, up
 from dpscope_dashboard.settings import REGION
-from dpscope_dashboard.views.reconstruction.waiting import stand_in
+from dpscope_dashboard.views.waiting import stand_in
 
 
 def tab(answers: Answers) -> Node:

@@ -10,7 +10,7 @@ from dpscope_dashboard.live.cards import panel
 from dpscope_dashboard.live.controls import button, download_button, upload_button
 from dpscope_dashboard.live.nodes import Child, Node, element
 from dpscope_dashboard.scenario import Scenario
-from dpscope_dashboard.views.reconstruction.waiting import stand_in
+from dpscope_dashboard.views.waiting import stand_in
 
 
 def tab(answers: Answers) -> Node:

@@ -32,14 +32,14 @@ def stand_in(title: str, status: Status[Any]) -> Node:
 
 def _cancel(scenario: Scenario) -> Scenario:
     scenario.desk.may_download = False
-    for jobs in (scenario.desk.profiles, scenario.desk.attacks):
+    for jobs in scenario.desk.jobs:
         jobs.cancel()
     return scenario
 
 
 def _retry(scenario: Scenario) -> Scenario:
     scenario.desk.may_download = False
-    for jobs in (scenario.desk.profiles, scenario.desk.attacks):
+    for jobs in scenario.desk.jobs:
         jobs.retry()
     return scenario
 

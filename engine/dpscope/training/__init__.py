@@ -1,0 +1,1 @@
+"""Small classifiers, really trained with DP-SGD. Importing these modules loads torch."""
