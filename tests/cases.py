@@ -25,6 +25,12 @@ def run_of(case):
     return DPSGD(case["sampling_rate"], case["noise_multiplier"], case["steps"])
 
 
+def query_of(case):
+    """The name of a leakage case's query."""
+    kind, modulus = case["query"]["type"], case["query"].get("modulus")
+    return {None: kind, 2: "parity"}.get(modulus, f"sum_mod_{modulus}")
+
+
 def event_of(run):
     """The same run, as dp-accounting describes it."""
     noise = dp_event.GaussianDpEvent(run.noise_multiplier)

@@ -6,6 +6,8 @@ from dpscope.accounting.measures import advantage, information_leakage, tradeoff
 from dpscope.comparison.divergence import delta_divergence
 from dpscope.generalization.information import max_information
 from dpscope.generalization.risk import risk_bound
+from dpscope.leakage.audit import RecordLeakage, max_record_leakage
+from dpscope.leakage.design import MechanismDesign, least_distortion, least_leakage
 from dpscope.mechanisms import (
     DPSGD,
     Gaussian,
@@ -32,8 +34,10 @@ __all__ = [
     "Laplace",
     "LooseBoundWarning",
     "Mechanism",
+    "MechanismDesign",
     "RandomizedResponse",
     "ReconstructionFloor",
+    "RecordLeakage",
     "Records",
     "SourceProfile",
     "WorstCase",
@@ -49,9 +53,12 @@ __all__ = [
     "epsilon_map",
     "gaussian_dp",
     "information_leakage",
+    "least_distortion",
+    "least_leakage",
     "load_profile",
     "load_records",
     "max_information",
+    "max_record_leakage",
     "profile_source",
     "reconstruction_floor",
     "risk_bound",

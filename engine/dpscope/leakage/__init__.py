@@ -1,0 +1,1 @@
+"""Leakage about one record, against an adversary whose knowledge is bounded."""
