@@ -137,5 +137,5 @@ def test_the_frontier_refuses_at_once():
 
 
 def test_importing_loads_no_solver():
-    check = "import sys, dpscope; assert 'clarabel' not in sys.modules"
+    check = "import sys, dpscope; assert not {'clarabel', 'scipy.optimize'} & set(sys.modules)"
     assert subprocess.run([sys.executable, "-c", check], check=False).returncode == 0

@@ -96,7 +96,7 @@ class Auditor:
     ) -> RecordLeakage:
         """`known_upper` is a bound in bits that the caller has proved."""
         knowledge = channels.knowledge(min_entropy, self.sizes)
-        known_upper = min(known_upper, math.log2(max(self.sizes)))
+        known_upper = min(known_upper, math.ceil(math.log2(max(self.sizes))))
         ceilings = {
             cells: min(self._ceiling(cells, knowledge), known_upper * BIT)
             for cells in self._records

@@ -41,13 +41,13 @@ class Cells:
     def gather(self, prior: Floats) -> Floats:
         """From a prior on datasets to a batch of one on cells."""
         sums = np.zeros((self.values.max() + 1, len(self.rows), 1))
-        np.add.at(sums, (self.values, self.classes, 0), prior)
+        np.add.at(sums[..., 0], (self.values, self.classes), prior)
         return sums
 
     def spread(self, prior: Floats) -> Floats:
         """From a batch of one on cells to a prior on datasets, even within each cell."""
         cell = self.values, self.classes, 0
-        return prior[cell] / self.counts[cell]
+        return np.asarray(prior[cell] / self.counts[cell])
 
     def knowledge(self, priors: Floats) -> Floats:
         """By how much each prior's entropy falls short of the uniform prior's."""

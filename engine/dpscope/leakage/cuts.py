@@ -7,7 +7,6 @@ import dataclasses
 from typing import NamedTuple
 
 import numpy as np
-from scipy import sparse
 
 from dpscope.arrays import TINY, Floats
 from dpscope.leakage.ascent import ascend, standard_starts
@@ -118,6 +117,7 @@ class Cuts:
     def _solve(self, objective: Floats, rows: Floats, limits: Floats) -> tuple[Floats, Floats]:
         """Minimise with `rows @ x ≤ limits`, where x is a mechanism and then any free variables."""
         import clarabel
+        from scipy import sparse
 
         counts, outputs = self._query.costs.shape
         entries = np.eye(counts * outputs, len(objective))

@@ -6,7 +6,6 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 
 import numpy as np
-from scipy.optimize import brentq
 
 from dpscope.arrays import Floats, Integers
 from dpscope.leakage.ceilings import flipped_records
@@ -87,6 +86,7 @@ def noisy_query(query: Query, noise: str, strength: float) -> QueryMechanism:
 
 def nominal_epsilon(query: Query, noise: str, distortion: float) -> float:
     """The ε at which Laplace or exponential noise has this distortion, or else the nearest."""
+    from scipy.optimize import brentq  # It would double the time to import dpscope.
 
     def excess(epsilon: float) -> float:
         return query.distortion(BY_COUNT[noise](query, epsilon)) - BUDGET_SHARE * distortion

@@ -70,7 +70,7 @@ class Query:
             return (2 * counts > self.records).astype(np.int64)
         if self.name == "and":
             return (counts == self.records).astype(np.int64)
-        return counts % self.outputs
+        return np.asarray(counts % self.outputs)
 
     @functools.cached_property
     def errors(self) -> Floats:

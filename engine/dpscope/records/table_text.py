@@ -4,7 +4,7 @@ import csv
 import io
 import json
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -80,12 +80,14 @@ class Head:
     width: int
 
 
-def opened_table(name: str, content: bytes) -> Table:
-    """The table with the delimiter that gives the largest share of numbers."""
+def opened_table(
+    name: str, content: bytes, *, is_value: Callable[[str], bool] = is_number
+) -> Table:
+    """The table with the delimiter that gives the largest share of values."""
     if content.startswith((b"\x80", b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
         raise RefusalError(name, "it is a pickle or a workbook, not text. Save it as CSV.")
     tables = [Table(name, content, delimiter) for delimiter in DELIMITERS]
-    scores = [_score(table) for table in tables]
+    scores = [_score(table, is_value) for table in tables]
     return tables[scores.index(max(scores))] if max(scores) > 0 else Table(name, content, ",")
 
 
@@ -110,7 +112,7 @@ def head(table: Table, notes: list[str]) -> Head:
     return Head(header=best, titles=titles, records=rows[start:], width=width)
 
 
-def _score(table: Table) -> float:
+def _score(table: Table, is_value: Callable[[str], bool]) -> float:
     try:
         rows = table.sample()
     except RefusalError:
@@ -119,7 +121,7 @@ def _score(table: Table) -> float:
     cells = [cell for row in rows if len(row.cells) == width for cell in row.cells]
     if not cells or (width == 1 and table.delimiter != ","):
         return 0
-    return sum(map(is_number, cells)) / (width * len(rows))
+    return sum(map(is_value, cells)) / (width * len(rows))
 
 
 def _usual_width(rows: list[Row]) -> int:
