@@ -69,7 +69,7 @@ class Query:
         if self.name == "majority":
             return (2 * counts > self.records).astype(np.int64)
         if self.name == "and":
-            return (counts == self.records).astype(np.int64)
+            return np.asarray(counts == self.records, dtype=np.int64)
         return np.asarray(counts % self.outputs)
 
     @functools.cached_property
