@@ -10,6 +10,8 @@ import torch
 import dpscope
 from dpscope.batching.backend import torch_backend
 from dpscope.cache import CACHE
+from dpscope.generalization.lab import run_lab
+from dpscope.generalization.lab_plan import Plan, split, suggested_runs
 from dpscope.planning.assumptions import Assumptions
 from dpscope.progress import unwatched
 from dpscope.reconstruction.attacks.trial import run_attacks
@@ -44,6 +46,10 @@ FEATURES = {
         None,
     ),
     "All attacks, five runs": (attacks, None),
+    "Training lab, 10,000 images": (
+        lambda device: run_lab(split(IMAGES, 0), Plan(suggested_runs(10_000)), device=device),
+        60,
+    ),
 }
 """What to run, and the most seconds that it may take on the CPU."""
 

@@ -25,8 +25,8 @@ def kl_upper_limit(observed: float, budget: float) -> float:
         if not low < middle < high:
             break
         # The margin keeps the rounding of kl from ever lowering the limit.
-        if binary_kl(observed, middle) <= budget * (1 + 1e-12) + 1e-15:
-            low = middle
-        else:
+        if binary_kl(observed, middle) > budget * (1 + 1e-12) + 1e-15:
             high = middle
+        else:  # A budget of NaN comes here too, and ends at 1.
+            low = middle
     return high

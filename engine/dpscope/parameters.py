@@ -239,6 +239,14 @@ TRAINING_ERROR = Parameter(
     low=0,
     high=1,
 )
+POSTERIOR_KL = Parameter(
+    name="posterior_kl",
+    label="Posterior’s KL",
+    help="In nats: how far a randomised model has moved from the prior that DP-SGD learned.",
+    low=0,
+    high=1e15,
+    counts_things=True,
+)
 SCALE = Parameter(
     name="scale",
     label="Scale",

@@ -78,8 +78,13 @@ def full_batches(sampling_rate: float) -> int:
     return math.floor(_snapped(1 / sampling_rate))
 
 
-def whole_batch(sampling_rate: float, dataset_size: int) -> int:
-    """The largest whole batch within the rate, but at least one record."""
+def largest_batch(sampling_rate: float, dataset_size: int) -> int:
+    """The batch size rounded up."""
+    return math.ceil(_snapped(sampling_rate * dataset_size))
+
+
+def smallest_batch(sampling_rate: float, dataset_size: int) -> int:
+    """The batch size rounded down, but at least one record."""
     return max(math.floor(_snapped(sampling_rate * dataset_size)), 1)
 
 

@@ -5,6 +5,8 @@ import pytest
 import torch
 
 import dpscope
+from dpscope.generalization.lab import run_lab
+from dpscope.generalization.lab_plan import Plan, split, suggested_runs
 from dpscope.progress import unwatched
 from dpscope.reconstruction.attacks.trial import run_attacks
 from dpscope.reconstruction.spaces import sample_of
@@ -50,6 +52,15 @@ def test_profiles_and_attacks(space, weights):
         assert cuda.by_noise[0.5][name].relative_error == pytest.approx(
             theirs.relative_error, abs=allowed
         )
+
+
+@pytest.mark.parametrize("model", ["linear", "mlp"])
+def test_training_lab(model):
+    """The devices draw different noise, so they agree only as two seeds do."""
+    data, plan = split(bundled("fashion-mnist", 12_000), 0), Plan(suggested_runs(10_000), model)
+    cuda, cpu = (run_lab(data, plan, device=device) for device in ("cuda", "cpu"))
+    for name in ("model", "from_dpsgd", "from_nothing"):
+        assert getattr(cuda, name).bound == pytest.approx(getattr(cpu, name).bound, abs=0.04)
 
 
 def test_cuda_is_the_default():

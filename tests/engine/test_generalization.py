@@ -4,13 +4,14 @@ import mpmath as mp
 import numpy as np
 import pytest
 from scipy.optimize import minimize
-from scipy.special import expit
-from scipy.stats import norm
+from scipy.special import expit, logsumexp
+from scipy.stats import binom, norm
 
 import dpscope
 from dpscope import DPSGD, Gaussian, Laplace, max_information, risk_bound
 from dpscope.binary_kl import kl_upper_limit
-from dpscope.generalization.risk import average_risk_bound
+from dpscope.generalization.information import proven_bounds, published, pure_dp
+from dpscope.generalization.risk import average_risk_bound, nats_for, pac_bayes, risk_curves
 from tests.cases import label, random_runs, reference, run_of
 
 OPENING = DPSGD.from_training(dataset_size=60_000, batch_size=256, epochs=60, noise_multiplier=1.1)
@@ -20,6 +21,50 @@ OPENING = DPSGD.from_training(dataset_size=60_000, batch_size=256, epochs=60, no
 def test_reference_values(case):
     kappa = max_information(run_of(case), dataset_size=case["dataset_size"], beta=case["beta"])
     assert 0.995 * case["kappa"] <= kappa <= 1.03 * case["kappa"]
+
+
+@pytest.mark.parametrize("case", reference("generalization")["fixed_batches"])
+def test_reference_values_for_fixed_batches(case):
+    per_epoch = case["steps_per_epoch"]
+    run = DPSGD(
+        1 / per_epoch, case["noise_multiplier"], case["epochs"] * per_epoch, sampling="fixed"
+    )
+    asked = {"dataset_size": per_epoch * case["batch_size"], "beta": case["beta"]}
+    proven = proven_bounds(run, **asked)
+    assert published(run, runs=1, **asked) == pytest.approx(case["published"], rel=1e-3)
+    assert proven.one_epoch == (
+        pytest.approx(case["one_epoch"], rel=1e-3) if case["epochs"] == 1 else None
+    )
+    assert max_information(run, **asked) == min(proven.any_run, proven.one_epoch or math.inf)
+
+
+def test_bounds_for_fixed_batches_apply_only_under_their_assumptions():
+    asked = {"dataset_size": 1000, "beta": 0.025}
+    one_pass = DPSGD(0.1, 30, 10, sampling="fixed")
+    assert proven_bounds(one_pass, **asked).one_epoch
+    for other in (
+        DPSGD(0.1, 30, 10),
+        DPSGD(0.1, 30, 11, sampling="fixed"),
+        dpscope.compose(one_pass, repeat=2),
+    ):
+        assert proven_bounds(other, **asked).one_epoch is None
+    assert published(DPSGD(0.1, 30, 10), runs=1, **asked) is None
+    assert max_information(DPSGD(0.1, 0, 10, sampling="fixed"), **asked) == math.inf
+
+
+def test_one_epoch_pays_for_its_short_batch():
+    run = DPSGD.from_training(
+        dataset_size=1000, batch_size=400, epochs=1, noise_multiplier=3, sampling="fixed"
+    )
+    rates = np.linspace(1e-4, 0.02, 20_000)[:, None]
+    loads = rates * (1 + rates) * np.array([400, 400, 200]) / 9
+    costs = math.log(80) - np.log1p(-loads).sum(axis=1) / 2
+    found = proven_bounds(run, dataset_size=1000, beta=0.025).one_epoch
+    assert found == pytest.approx(np.min(costs / rates[:, 0]) + math.log(80), rel=1e-6)
+
+
+def test_the_pure_bound_in_closed_form():
+    assert pure_dp(epsilon=0.1, dataset_size=800, beta=2 / math.e) == pytest.approx(4 + 2)
 
 
 def direct_bound_a(losses, weights, size, beta):
@@ -70,6 +115,23 @@ def test_bounds_a_simulated_information_density(sigma):
     )
 
 
+@pytest.mark.parametrize("sigma", [0.3, 2, 30])
+@pytest.mark.parametrize("batch", [1, 10, 100])
+def test_bounds_the_density_of_noisy_batch_sums(batch, sigma):
+    """Each record is a fair ±1, and each batch's sum is released with Gaussian noise."""
+    generator, size, heads = np.random.default_rng(0), 200, np.arange(batch + 1)
+    sums = 2 * generator.binomial(batch, 0.5, (4000, size // batch)) - batch
+    outputs = sums + generator.normal(0, sigma, sums.shape)
+    each = norm.logpdf(outputs[..., None], 2 * heads - batch, sigma) + binom.logpmf(
+        heads, batch, 0.5
+    )
+    density = (norm.logpdf(outputs, sums, sigma) - logsumexp(each, axis=-1)).sum(axis=1)
+    run = DPSGD(batch / size, sigma, size // batch, sampling="fixed")
+    for beta in (0.01, 0.5):
+        found = proven_bounds(run, dataset_size=size, beta=beta)
+        assert np.quantile(density, 1 - beta) < min(found.any_run, found.one_epoch)
+
+
 def test_it_is_finite_and_at_least_the_total_leakage_across_the_limits():
     for run in random_runs(40, seed=0, q=(1e-6, 1), sigma=(0.01, 1e4)):
         small, large = (max_information(run, dataset_size=size) for size in (1, 10**9))
@@ -93,6 +155,25 @@ def test_the_risk_bound_spends_exactly_its_budget():
     assert float(exact_kl(0.25, risk)) == pytest.approx((kappa + math.log(4 * 100 / 0.1)) / 10_000)
 
 
+def test_the_papers_mnist_row():
+    assert round(pac_bayes(0.12, 42 + 5020, dataset_size=60_000, failure=0.025), 3) == 0.292
+
+
+def test_a_posterior_pays_for_its_kl_and_the_curves_agree():
+    run, asked = DPSGD(0.2, 25.8, 60), {"dataset_size": 10_000, "confidence": 0.95}
+    model, posterior = (
+        risk_bound(run, training_error=0.25, posterior_kl=kl, **asked) for kl in (0, 500)
+    )
+    assert float(exact_kl(0.25, posterior) - exact_kl(0.25, model)) == pytest.approx(0.05)
+    curves = risk_curves(run, np.array([0.25]), posterior_kl=500, **asked)
+    average = average_risk_bound(run, training_error=0.25)
+    np.testing.assert_allclose(np.ravel(curves), [model, posterior, average])
+    kappa = max_information(run, dataset_size=10_000)
+    assert nats_for(model, training_error=0.25, **asked) == pytest.approx(kappa)
+    with pytest.raises(ValueError, match="posterior_kl must"):
+        risk_bound(run, training_error=0.25, posterior_kl=math.nan, **asked)
+
+
 @pytest.mark.parametrize("observed", [0, 1e-9, 0.12, 0.9])
 @pytest.mark.parametrize("budget", [1e-14, 1e-3, 0.5])
 def test_the_kl_inverse_errs_upwards_only(observed, budget):
@@ -102,4 +183,9 @@ def test_the_kl_inverse_errs_upwards_only(observed, budget):
 
 
 def test_the_kl_inverse_at_its_ends():
-    assert kl_upper_limit(1, 0.1) == kl_upper_limit(0.1, math.inf) == 1
+    assert (
+        kl_upper_limit(1, 0.1)
+        == kl_upper_limit(0.1, math.inf)
+        == kl_upper_limit(0.1, math.nan)
+        == 1
+    )

@@ -1,34 +1,26 @@
-"""Bound A on approximate max-information. docs/generalization.md has the proof.
-
-    κ = n·CVaR_β₂(ψ(L)) + ln(1/β₁)/λ,    ψ(l) = (e^(λl) − 1)/λ − 1 + e^(−l),    β₁ + β₂ = β
-
-Every λ, split of β and threshold of the CVaR gives a valid bound; the search only tightens it.
-"""
+"""Which bounds on approximate max-information apply to a mechanism, and the one to report."""
 
 import math
-from dataclasses import dataclass
+from typing import NamedTuple
 
-import numpy as np
-
-from dpscope.accounting.chernoff import log_hockey_stick_factor
-from dpscope.accounting.curve import DeltaCurve, chord_masses
-from dpscope.accounting.loss import MOMENT_ORDERS, PrivacyLoss
-from dpscope.arrays import Floats
-from dpscope.cache import CACHE
-from dpscope.mechanisms import Mechanism, record_loss_of
+from dpscope.generalization.any_run import any_run_bound
+from dpscope.generalization.fixed_batches import one_epoch_bound, published_bound
+from dpscope.mechanisms import DPSGD, Mechanism, record_loss_of
 from dpscope.parameters import BETA, DATASET_SIZE
+from dpscope.schedule import full_batches, largest_batch, passes
 
-KNOTS = 256
-"""Knots on each of two scales, even and geometric. They add about 0.05% to κ."""
-LARGEST_RATE = 10.0
-"""The largest λ tried. It is reached only when κ is already under one nat."""
-LARGEST_ADD_LOSS = 40.0
-"""Losses below −40 are charged at the supremum of their term, which is 1."""
-NEGLIGIBLE_DELTA = 1e-16
-"""The knots run on until the Rényi bound on δ falls to this, and that bound covers the rest."""
-SEARCH_STEPS = 14
-"""Golden sections of ln λ. They narrow it 800 times, and κ is flat at its least."""
-ROUNDING_MARGIN = 1 + 1e-6
+
+class Bounds(NamedTuple):
+    """In nats. One that does not apply is None."""
+
+    any_run: float
+    """Bound A."""
+    one_epoch: float | None
+    """Bound C."""
+
+    @property
+    def least(self) -> float:
+        return self.any_run if self.one_epoch is None else min(self.any_run, self.one_epoch)
 
 
 def max_information(mechanism: Mechanism, *, dataset_size: int, beta: float = 0.025) -> float:
@@ -37,101 +29,44 @@ def max_information(mechanism: Mechanism, *, dataset_size: int, beta: float = 0.
     The records must be independent and identically distributed. Without noise there is no
     bound, and the result is infinite.
     """
-    return _bound_a(record_loss_of(mechanism), DATASET_SIZE.check(dataset_size), BETA.check(beta))
+    return proven_bounds(mechanism, dataset_size=dataset_size, beta=beta).least
 
 
-@CACHE.memoize
-def _bound_a(loss: PrivacyLoss, size: float, beta: float) -> float:
-    if loss.mean() in (0, math.inf):
-        return loss.mean()
-    law = _DominatingLaw.of(loss)
-    # Keep e^(λl) finite. The best λ is near 1/(l·√n), far above the lower end.
-    high = math.log(min(LARGEST_RATE, 200 / law.gains[-1]))
-    low = high - math.log(1e6 * math.sqrt(size))
-
-    def kappa(log_rate: float) -> float:
-        return _kappa(law, math.exp(log_rate), size, beta)
-
-    shrink = (math.sqrt(5) - 1) / 2
-    inner = low + shrink * (high - low)
-    best = kappa(inner)
-    for _ in range(SEARCH_STEPS):  # SciPy's optimisers would add 0.3 s to every start.
-        probe = low + high - inner
-        value = kappa(probe)
-        if value < best:
-            inner, probe, best = probe, inner, value
-        low, high = (probe, high) if probe < inner else (low, probe)
-    return best * ROUNDING_MARGIN
+def proven_bounds(mechanism: Mechanism, *, dataset_size: int, beta: float) -> Bounds:
+    loss = record_loss_of(mechanism)
+    size, beta = int(DATASET_SIZE.check(dataset_size)), BETA.check(beta)
+    return Bounds(any_run_bound(loss, size, beta), _one_epoch(mechanism, size, beta))
 
 
-@dataclass(frozen=True)
-class _DominatingLaw:
-    """Point masses whose δ(ε) is the chords through upper bounds on the true one.
-
-    Positive losses (`gains`) carry masses under P. Negative ones (−`drops`) carry masses under
-    Q, so that e^(−l) never multiplies a rounding error.
-    """
-
-    gains: Floats
-    gain_masses: Floats
-    last_gain_delta: float
-    drops: Floats
-    drop_masses: Floats
-    last_drop_delta: float
-    log_factors: Floats
-    """δ(ε) ≤ exp(log_factor − c·ε) for each c in `MOMENT_ORDERS`."""
-
-    @classmethod
-    def of(cls, loss: PrivacyLoss) -> "_DominatingLaw":
-        curves = loss.curves()
-        log_factors = loss.log_moments() + log_hockey_stick_factor(MOMENT_ORDERS)
-        end = float(np.min((log_factors - math.log(NEGLIGIBLE_DELTA)) / MOMENT_ORDERS))
-        gains = _knots(curves.remove, end)
-        log_renyi = np.min(log_factors - np.multiply.outer(gains, MOMENT_ORDERS), axis=1)
-        gain_deltas = np.minimum(curves.remove.at(gains), np.exp(np.minimum(log_renyi, 0)))
-        drops = _knots(curves.add, LARGEST_ADD_LOSS)
-        drop_deltas = curves.add.at(drops)
-        return cls(
-            gains=gains[1:],
-            gain_masses=chord_masses(gains, gain_deltas),
-            last_gain_delta=float(gain_deltas[-1]),
-            drops=drops[1:],
-            drop_masses=chord_masses(drops, drop_deltas),
-            last_drop_delta=float(drop_deltas[-1]),
-            log_factors=log_factors,
-        )
-
-    def remainder(self, rate: float) -> float:
-        """What the point masses leave out of E(ψ − t)₊, for every t ≥ 0."""
-        end, steeper = self.gains[-1], rate < MOMENT_ORDERS
-        decay = MOMENT_ORDERS[steeper] - rate
-        log_integral = np.min(self.log_factors[steeper] - decay * end - np.log(decay))
-        beyond = (1 + rate) * math.exp(min(log_integral, 300))
-        # The last δ is a mass at +∞, of which the knots see ψ + ψ′ at their end.
-        within = self.last_gain_delta * (1 + rate) * math.expm1(rate * end) / rate
-        return beyond + within + self.last_drop_delta
+def published(run: DPSGD, *, runs: int, dataset_size: int, beta: float) -> float | None:
+    """Bound B, with every pass of every run as a whole epoch. No certificate rests on it."""
+    if run.sampling != "fixed":
+        return None
+    batch = largest_batch(run.sampling_rate, dataset_size)
+    return published_bound(
+        epochs=runs * passes(run.sampling_rate, run.steps),
+        steps_per_epoch=-(-dataset_size // batch),
+        batch_size=batch,
+        noise_multiplier=run.noise_multiplier,
+        beta=beta,
+    )
 
 
-def _knots(curve: DeltaCurve, end: float) -> Floats:
-    """Some of the curve's knots from 0 to `end`, and more beyond its last."""
-    count = int(np.searchsorted(curve.epsilons, end))
-    picks = np.concatenate([np.linspace(1, count, KNOTS), np.geomspace(1, count, KNOTS)])
-    inside = curve.epsilons[np.unique(picks.astype(np.int64)) - 1]
-    beyond = np.linspace(inside[-1], end, 33)[1:] if count == len(curve.epsilons) else [end]
-    return np.concatenate([inside, beyond])
+def pure_dp(*, epsilon: float, dataset_size: int, beta: float) -> float:
+    """What ε with δ = 0 would give (Dwork et al., arXiv 1506.02629). DP-SGD has no such ε."""
+    return dataset_size * epsilon**2 / 2 + epsilon * math.sqrt(
+        dataset_size * math.log(2 / beta) / 2
+    )
 
 
-def _kappa(law: _DominatingLaw, rate: float, size: float, beta: float) -> float:
-    """κ at λ = `rate`, with the best threshold t and the best split of β."""
-    losses = np.concatenate([law.gains, -law.drops, [0]])
-    masses = np.concatenate([law.gain_masses, law.drop_masses * np.exp(-law.drops), [0]])
-    psi = np.expm1(rate * losses) / rate + np.expm1(-losses)
-    order = np.argsort(-psi, kind="stable")
-    thresholds, mass_above = np.maximum(psi[order], 0), np.cumsum(masses[order])[:-1]
-    excess = np.append(0, np.cumsum(mass_above * -np.diff(thresholds)))
-    cost = size * (np.maximum(excess, 0) + law.remainder(rate))
-    # cost/β₂ + ln(1/β₁)/λ is least where β₂² = λ·cost·β₁.
-    ratio = 4 * beta / np.maximum(rate * cost, 1e-30)
-    beta_2 = 2 * beta / (1 + np.sqrt(1 + ratio))
-    log_beta_1 = np.log(beta * ratio) - 2 * np.log1p(np.sqrt(1 + ratio))
-    return float(np.min(size * thresholds + cost / beta_2 - log_beta_1 / rate))
+def _one_epoch(run: Mechanism, size: int, beta: float) -> float | None:
+    if not isinstance(run, DPSGD) or run.sampling != "fixed":
+        return None
+    batch, per_pass = largest_batch(run.sampling_rate, size), full_batches(run.sampling_rate)
+    if run.steps > per_pass:
+        return None
+    # The steps of a whole pass leave out its short batch, which this bound must pay for.
+    records = size if run.steps == per_pass else min(run.steps * batch, size)
+    return one_epoch_bound(
+        records=records, batch_size=batch, noise_multiplier=run.noise_multiplier, beta=beta
+    )

@@ -34,7 +34,12 @@ def calibrate_noise(*, sampling_rate: float, steps: int, **options: Unpack[Optio
     >>> calibrate_noise(sampling_rate=0.01, steps=6000, epsilon=3, delta=1e-5)
     1.29...
     """
-    target, assumptions = _read(options)
+    return least_noise(*_read(options), sampling_rate, steps)
+
+
+def least_noise(
+    target: Target, assumptions: Assumptions, sampling_rate: float, steps: int
+) -> float:
     return solve(
         noise_search(target),
         target,
@@ -52,7 +57,12 @@ def calibrate_epochs(
     >>> calibrate_epochs(sampling_rate=0.01, noise_multiplier=2, advantage=0.1)
     22.31
     """
-    target, assumptions = _read(options)
+    return most_epochs(*_read(options), sampling_rate, noise_multiplier)
+
+
+def most_epochs(
+    target: Target, assumptions: Assumptions, sampling_rate: float, noise_multiplier: float
+) -> float:
     rate, most = SAMPLING_RATE.check(sampling_rate), STEPS.high // assumptions.runs
     if assumptions.sampling == "fixed":
         longest = max(math.floor(most * rate), 1)

@@ -7,7 +7,7 @@ import torch
 from torch import Tensor
 
 from dpscope.mechanisms import DPSGD
-from dpscope.schedule import full_batches, whole_batch
+from dpscope.schedule import full_batches, smallest_batch
 from dpscope.training.network import Weights, clipped_gradient_sum
 
 
@@ -63,7 +63,7 @@ def _batches(run: DPSGD, shape: tuple[int, ...], generator: torch.Generator) -> 
         yield from (draws() < run.sampling_rate for _ in range(run.steps))
         return
     per_pass = full_batches(run.sampling_rate)
-    batch = whole_batch(run.sampling_rate, shape[-1])
+    batch = smallest_batch(run.sampling_rate, shape[-1])
     for done in range(0, run.steps, per_pass):
         places = draws().argsort(-1) // batch
         yield from (places == place for place in range(min(per_pass, run.steps - done)))
