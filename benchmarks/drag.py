@@ -27,6 +27,7 @@ DRAGS = [
     ("Privacy: attack risk", "privacy", "privacy_tab=attacks", 3, NOISE),
     ("Privacy: solve", "privacy", "privacy_tab=solve", 1, EPOCHS),
     ("Reconstruction", "reconstruction", "", 2, EPOCHS),
+    ("Generalization", "generalization", "", 1, NOISE),
     ("Compare: curves", "compare", "", 3, NOISE),
     ("Compare: composition", "compare", "compare_tab=composition", 1, NOISE),
     ("Brief", "brief", "", 0, NOISE),

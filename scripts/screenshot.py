@@ -10,6 +10,7 @@ SHOTS = {
     "explore-dark": ("", "dark"),
     "privacy": ("privacy?privacy_tab=map", "light"),
     "reconstruction": ("reconstruction?reconstruction_tab=attacks", "light"),
+    "generalization": ("generalization?generalization_tab=lab", "light"),
     "brief": ("brief", "light"),
     "compare": ("compare?baseline=gaussian:1&candidate=laplace:1", "light"),
 }
@@ -21,6 +22,9 @@ def main() -> None:
             page = browser.new_page(viewport=harness.SCREEN, color_scheme=scheme)
             page.goto(f"{address}/{path}")
             page.locator(".dp-page").wait_for()
+            if name == "generalization":
+                page.get_by_role("button", name="Train", exact=True).click()
+                page.locator("progress").wait_for()
             page.locator(".dp-live [aria-busy]").wait_for(state="detached", timeout=120_000)
             page.wait_for_timeout(2000)  # For the last charts.
             page.screenshot(path=FOLDER / f"{name}.png")

@@ -9,6 +9,7 @@ from pathlib import PurePosixPath
 from typing import NamedTuple
 
 from dpscope import Records, SourceProfile
+from dpscope.generalization.lab_plan import Plan
 from dpscope.reconstruction.profile import FORMAT as PROFILE_FORMAT
 from dpscope.reconstruction.profile import parse_profile
 from dpscope.records import read_records
@@ -65,6 +66,8 @@ class Desk:
         self.profiles = Jobs(pool=HEAVY_POOL, patience=PATIENCE, kept=16, exclusive=True, wait=0.02)
         self.attacks = Jobs(pool=HEAVY_POOL, patience=PATIENCE, kept=2, exclusive=True, delay=0.4)
         self.training = Jobs(pool=HEAVY_POOL, patience=PATIENCE, kept=4, exclusive=True)
+        self.plans: dict[str, list[Plan]] = {}
+        """What the training lab was asked to run, for each source of data."""
         self.studies = Jobs(pool=HEAVY_POOL, kept=16, exclusive=True, delay=0.2)
         """For the slow parts of lessons and of mechanism design."""
         self.jobs = self.profiles, self.attacks, self.training, self.studies
@@ -90,6 +93,7 @@ class Desk:
     def forget(self) -> None:
         self.upload = self.problem = None
         self.shares_images = False
+        self.plans.clear()
         for jobs in self.jobs:
             jobs.clear()
 

@@ -20,10 +20,18 @@ _WORDS = {
 
 @dataclass(frozen=True)
 class Solution:
+    target: Target
+    name: str
+    """Of the setting that was solved for."""
     value: float
     scenario: Scenario
     """The scenario with that value applied."""
     achieved: float
+
+    @classmethod
+    def of(cls, scenario: Scenario, target: Target, name: str, value: float) -> "Solution":
+        solved = scenario.changed(**{name: value})
+        return cls(target, name, value, solved, target.measure(solved.mechanism))
 
 
 def target_options(answers: Answers) -> dict[str, Any]:
@@ -59,8 +67,7 @@ def solve(answers: Answers) -> Solution:
         value = dpscope.calibrate_batch_size(
             dataset_size=size, epochs=epochs, noise_multiplier=noise, **options
         )
-    solved = scenario.changed(**{scenario.solve_for: value})
-    return Solution(value, solved, target_of(answers).measure(solved.mechanism))
+    return Solution.of(scenario, target_of(answers), scenario.solve_for, value)
 
 
 def measured(answers: Answers, value: float, *, is_target: bool = False) -> str:
@@ -78,11 +85,14 @@ def measured(answers: Answers, value: float, *, is_target: bool = False) -> str:
 
 
 def statement(answers: Answers, solution: Solution) -> Statement:
-    solved, wanted = solution.scenario, target_of(answers).value
-    lead, unit, superlative = _WORDS[solved.solve_for]
-    achieved = measured(answers, solution.achieved)
+    wanted = measured(answers, solution.target.value, is_target=True)
+    return worded(solution, wanted=wanted, achieved=measured(answers, solution.achieved))
+
+
+def worded(solution: Solution, *, wanted: str, achieved: str) -> Statement:
+    solved, (lead, unit, superlative) = solution.scenario, _WORDS[solution.name]
     return Statement(
-        title=f"The {superlative} for {measured(answers, wanted, is_target=True)}",
+        title=f"The {superlative} for {wanted}",
         lead=lead,
         figure=exact(solution.value),
         unit=unit,

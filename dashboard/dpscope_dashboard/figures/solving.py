@@ -5,15 +5,17 @@ import math
 
 import numpy as np
 
-from dpscope_dashboard.answers import Answers
 from dpscope_dashboard.figures import style
 from dpscope_dashboard.live.nodes import Figure
 from dpscope_dashboard.rounding import exact
+from dpscope_dashboard.scenario import Scenario
 from dpscope_dashboard.settings import TARGET
-from dpscope_dashboard.solving import Solution, target_of
+from dpscope_dashboard.solving import Solution
 
 _FACTORS = 2 ** np.linspace(-1.25, 1.25, 7)
 _LABELS = {
+    **TARGET.options,
+    "target_risk": "Bound on true error",
     "epsilon": "Privacy budget ε",
     "noise_multiplier": "Noise multiplier σ",
     "epochs": "Epochs",
@@ -21,8 +23,8 @@ _LABELS = {
 }
 
 
-def solving_figure(answers: Answers, solution: Solution) -> Figure:
-    scenario, target, name = answers.scenario, target_of(answers), answers.scenario.solve_for
+def solving_figure(scenario: Scenario, solution: Solution) -> Figure:
+    target, name = solution.target, solution.name
     values, now = (solution.value * _FACTORS).tolist(), getattr(scenario, name)
     points = {}
     for value in sorted({*values, now} if values[0] <= now <= values[-1] else values):
@@ -30,7 +32,7 @@ def solving_figure(answers: Answers, solution: Solution) -> Figure:
             points[value] = target.measure(scenario.changed(**{name: value}).mechanism)
     x, y = np.array(list(points)), np.array(list(points.values()))
     traces = [
-        style.line(x, y, name=TARGET.options[target.name], colour=style.RUN, curved=True),
+        style.line(x, y, name=_LABELS[target.name], colour=style.RUN, curved=True),
         style.marker(
             solution.value,
             solution.achieved,
@@ -47,7 +49,7 @@ def solving_figure(answers: Answers, solution: Solution) -> Figure:
     return style.figure(
         traces,
         x={"type": "log", "title": style.title(_LABELS[name]), **style.log_ticks(x[0], x[-1])},
-        y={**scale, "title": style.title(_LABELS.get(target.name, TARGET.options[target.name]))},
+        y={**scale, "title": style.title(_LABELS[target.name])},
         showlegend=False,
         shapes=[style.rule(y=target.value) | {"label": {"text": "Target", "textposition": "end"}}],
     )

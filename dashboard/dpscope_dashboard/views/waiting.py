@@ -30,6 +30,11 @@ def stand_in(title: str, status: Status[Any]) -> Node:
     return panel(f"{title}: no result", reason, tool=button("Try again", action="retry"))
 
 
+def not_covered() -> Node:
+    advice = "Set “Records a person” to 1 on the Privacy page, if that is true of your data."
+    return panel("Several records a person are not covered", element("p.note", advice))
+
+
 def _cancel(scenario: Scenario) -> Scenario:
     scenario.desk.may_download = False
     for jobs in scenario.desk.jobs:

@@ -2,11 +2,10 @@
 
 from dpscope_dashboard import solving
 from dpscope_dashboard.answers import Answers, answer
-from dpscope_dashboard.figures.solving import solving_figure
-from dpscope_dashboard.live.cards import card, panel
-from dpscope_dashboard.live.controls import box, button, chooser, in_page_words
-from dpscope_dashboard.live.nodes import Node, chart, element
+from dpscope_dashboard.live.controls import box, chooser
+from dpscope_dashboard.live.nodes import Node, element
 from dpscope_dashboard.settings import FPR, SOLVE_FOR, TARGET, TARGET_VALUES
+from dpscope_dashboard.views import solutions
 
 ACTIONS = {"apply": lambda scenario: solving.solve(answer(scenario)).scenario}
 
@@ -29,16 +28,5 @@ def _result(answers: Answers) -> Node:
         solution = solving.solve(answers)
     except ValueError as error:
         busy = answers.scenario.target == "relative_error" and answers.profile.busy
-        text = in_page_words(str(error))
-        reason = element("p.sentence", text, data_testid="unreachable", aria_busy=busy)
-        return panel("No setting meets this target", reason)
-    statement = solving.statement(answers, solution)
-    applied = solution.scenario == answers.scenario
-    return card(
-        statement,
-        chart(solving_figure(answers, solution), label=f"Chart. {statement.sentence}"),
-        name="solution",
-        tool=button(
-            "Applied" if applied else "Apply to the sliders", action="apply", main=not applied
-        ),
-    )
+        return solutions.unreachable(error, busy=busy)
+    return solutions.found(answers.scenario, solution, solving.statement(answers, solution))

@@ -5,14 +5,14 @@ import dataclasses
 from dpscope import parameters
 from dpscope_dashboard import floor_statements
 from dpscope_dashboard.answers import answer
-from dpscope_dashboard.data import data_of, with_data
+from dpscope_dashboard.data import data_of
 from dpscope_dashboard.live.cards import banner
-from dpscope_dashboard.live.controls import menu, switch, tabs
+from dpscope_dashboard.live.controls import switch, tabs
 from dpscope_dashboard.live.nodes import Node, element
-from dpscope_dashboard.live.view import Field, View
+from dpscope_dashboard.live.view import View
 from dpscope_dashboard.scenario import Scenario
-from dpscope_dashboard.settings import BLIND_GUESS, PROFILE, RECONSTRUCTION_TAB
-from dpscope_dashboard.views import waiting
+from dpscope_dashboard.settings import BLIND_GUESS, RECONSTRUCTION_TAB
+from dpscope_dashboard.views import data_choice, waiting
 from dpscope_dashboard.views.reconstruction import attacks, floor, own_data
 
 _TABS = {"floor": floor.tab, "attacks": attacks.tab, "data": own_data.tab}
@@ -33,14 +33,11 @@ def body(scenario: Scenario) -> Node:
 
 
 def _choices(scenario: Scenario) -> Node:
-    data, upload = data_of(scenario), scenario.desk.upload
-    sources = PROFILE.options | ({upload.name: f"Yours: {upload.title}"} if upload else {})
-    sources.setdefault(scenario.profile, "An upload that is not here")
+    data = data_of(scenario)
     spaces = {space: parameters.SPACE.options[space] for space in data.spaces}
-    listed = parameters.Choice(name=PROFILE.name, label=PROFILE.label, options=sources)
     return element(
         "section.card.choices",
-        element("label.field", element("b", "Data"), menu(listed, scenario.profile, name="source")),
+        data_choice.data_menu(scenario),
         element("b", "Error in") if spaces else None,
         switch(dataclasses.replace(parameters.SPACE, options=spaces), scenario),
         element("span.detail", data.credit),
@@ -53,5 +50,5 @@ VIEW = View(
     body=body,
     boxes=(parameters.DATASET_SIZE, parameters.BATCH_SIZE, parameters.DELTA, BLIND_GUESS),
     actions={**waiting.ACTIONS, **own_data.ACTIONS},
-    fields={"source": Field(PROFILE, with_data)},
+    fields=data_choice.FIELDS,
 )

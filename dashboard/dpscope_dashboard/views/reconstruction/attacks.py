@@ -15,8 +15,7 @@ from dpscope_dashboard.live.nodes import Child, Node, element
 from dpscope_dashboard.rounding import about, setting
 from dpscope_dashboard.scenario import Scenario
 from dpscope_dashboard.settings import ATTACK
-from dpscope_dashboard.views.reconstruction.floor import not_covered
-from dpscope_dashboard.views.waiting import stand_in
+from dpscope_dashboard.views.waiting import not_covered, stand_in
 
 _ATYPICAL = (
     "These few targets vary much more or less than the whole sample, so their squared errors "

@@ -11,17 +11,12 @@ from dpscope_dashboard.live.controls import text_box
 from dpscope_dashboard.live.nodes import Child, Node, chart, element
 from dpscope_dashboard.rounding import down, up
 from dpscope_dashboard.settings import REGION
-from dpscope_dashboard.views.waiting import stand_in
+from dpscope_dashboard.views.waiting import not_covered, stand_in
 
 
 def tab(answers: Answers) -> Node:
     picker = _picker(answers)
     return element("div.sidebarred", picker, _floor(answers)) if picker else _floor(answers)
-
-
-def not_covered() -> Node:
-    advice = "Set “Records a person” to 1 on the Privacy page, if that is true of your data."
-    return panel("Several records a person are not covered", element("p.note", advice))
 
 
 def _floor(answers: Answers) -> Node:

@@ -1,0 +1,157 @@
+"""κ along one setting, true error against training error, and the lab's certificates."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from dpscope.generalization.certificates import Outcome
+from dpscope.generalization.risk import nats_for, risk_curves
+from dpscope_dashboard import generalizing
+from dpscope_dashboard.answers import CONFIDENCE, RecordAnswers
+from dpscope_dashboard.figures import style
+from dpscope_dashboard.live.nodes import Figure
+from dpscope_dashboard.rounding import percent_up, setting
+from dpscope_dashboard.scenario import Scenario
+from dpscope_dashboard.settings import SETTINGS
+from dpscope_dashboard.statements import VACUOUS_RISK
+
+_LINES = {
+    "any_run": ("Bound A", style.RUN, "solid"),
+    "published": ("Bound B", style.BASELINE, "dash"),
+    "one_epoch": ("Bound C", style.HERE, "solid"),
+    "pure": ("Pure DP (does not apply)", style.REFERENCE, "dot"),
+}
+_ERRORS = np.linspace(0, 1, 31) ** 2
+_VACUOUS = "No guarantee"
+_PERCENT = {"range": [0, 1], "tickformat": ".0%"}
+
+
+def kappa_figure(scenario: Scenario, record: RecordAnswers) -> Figure:
+    name, points = scenario.kappa_against, generalizing.swept(scenario)
+    traces = []
+    for field, (label, colour, dash) in _LINES.items():
+        values = {x: getattr(found, field) for x, found in points.items()}
+        if shown := {x: y for x, y in values.items() if y and math.isfinite(y)}:
+            x, y = np.array(list(shown)), np.array(list(shown.values()))
+            mode = "lines" if len(shown) > 1 else "markers"
+            traces.append(
+                style.line(
+                    x, y, name=label, colour=colour, dash=dash, mode=mode, marker={"color": colour}
+                )
+            )
+    heights = [height for trace in traces for height in trace["y"]] or [1]
+    low, high = min(heights) / 2, max(heights) * 2
+    if math.isfinite(now := record.max_information):
+        here = getattr(scenario, name)
+        traces.append(style.marker(here, now, text="Now", colour=style.RUN, side="bottom center"))
+    return style.figure(
+        [*traces, _vacuous_kappas(scenario, list(points), low, high)],
+        x={
+            "type": "log",
+            "range": [math.log10(min(points)), math.log10(max(points))],
+            "title": style.title(SETTINGS[name].label),
+            **style.log_ticks(min(points), max(points)),
+        },
+        y={
+            "type": "log",
+            "range": [math.log10(low), math.log10(high)],
+            "exponentformat": "power",
+            "title": style.title("Max-information κ, nats"),
+        },
+        legend=style.legend(x=0, y=1, yanchor="bottom", orientation="h"),
+        margin={"l": 72, "r": 44, "t": 30, "b": 44},
+    )
+
+
+def risk_figure(scenario: Scenario, record: RecordAnswers) -> Figure:
+    curves = risk_curves(
+        scenario.mechanism,
+        _ERRORS,
+        dataset_size=scenario.dataset_size,
+        confidence=CONFIDENCE,
+        posterior_kl=scenario.posterior_kl,
+    )
+    posterior = f"A posterior at KL = {setting(scenario.posterior_kl)}"
+    traces = [
+        style.line(_ERRORS, curves.posterior, name=posterior, colour=style.BASELINE),
+        style.line(_ERRORS, curves.model, name="The DP-SGD model itself", colour=style.RUN),
+        style.line(
+            _ERRORS, curves.average, name="Average over runs", colour=style.RUN, dash="dash"
+        ),
+        style.line(_ERRORS, _ERRORS, name="No gap", colour=style.REFERENCE, dash="dot"),
+        style.marker(
+            scenario.training_error,
+            record.risk,
+            text=f" {percent_up(record.risk)}" if record.risk <= VACUOUS_RISK else "",
+            colour=style.RUN,
+            side="bottom right",
+        ),
+    ]
+    band = {"type": "rect", "x0": 0, "x1": 1, "y0": VACUOUS_RISK, "y1": 1, "layer": "below"}
+    shade = {"fillcolor": style.tint(style.REFERENCE), "line": {"width": 0}}
+    return style.figure(
+        traces,
+        x={**_PERCENT, "title": style.title("Training error")},
+        y={**_PERCENT, "title": style.title("Bound on true error")},
+        shapes=[band | shade | {"label": {"text": f" {_VACUOUS}", "textposition": "middle left"}}],
+    )
+
+
+def certificates_figure(outcome: Outcome) -> Figure:
+    rows = {
+        "Data-independent prior": outcome.from_nothing,
+        "DP-SGD prior": outcome.from_dpsgd,
+        "The model itself": outcome.model,
+    }
+    series = {
+        "Training error": ("training_error", style.REFERENCE, "circle-open"),
+        "Held-out error": ("held_out_error", style.BASELINE, "diamond"),
+        "Certificate": ("bound", style.RUN, "triangle-left"),
+    }
+    traces = [
+        {
+            "type": "scatter",
+            "mode": "markers",
+            "name": name,
+            "x": [getattr(found, field) for found in rows.values()],
+            "y": list(rows),
+            "marker": {"color": colour, "symbol": symbol, "size": 15},
+            "cliponaxis": False,
+            "hoverinfo": "skip",
+        }
+        for name, (field, colour, symbol) in series.items()
+    ]
+    top = min(1.15 * max(found.bound for found in rows.values()), 1)
+    return style.figure(
+        traces,
+        x={**_PERCENT, "range": [0, top], "title": style.title("Error")},
+        y={"range": [-0.5, 2.5]},
+        legend=style.legend(x=0, y=1, yanchor="bottom", orientation="h"),
+        margin={"l": 160, "r": 18, "t": 30, "b": 44},
+    )
+
+
+def _vacuous_kappas(
+    scenario: Scenario, places: list[float], low: float, high: float
+) -> dict[str, Any]:
+    """The region in which κ leaves no guarantee at the scenario's training error."""
+    sized = scenario.kappa_against == "dataset_size"
+    limits = [
+        nats_for(
+            VACUOUS_RISK,
+            training_error=scenario.training_error,
+            dataset_size=int(place) if sized else scenario.dataset_size,
+            confidence=CONFIDENCE,
+        )
+        for place in places
+    ]
+    return style.line(
+        np.array([*places, places[-1], places[0]]),
+        np.maximum([*limits, max(high, *limits), max(high, *limits)], low),
+        name=_VACUOUS,
+        colour=style.REFERENCE,
+        mode="none",
+        fill="toself",
+        fillcolor=style.tint(style.REFERENCE),
+    )

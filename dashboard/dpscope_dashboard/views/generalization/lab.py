@@ -1,0 +1,121 @@
+"""The training lab: what to train, and its certificates."""
+
+from dpscope.generalization.certificates import CONFIDENCE, Outcome
+from dpscope.generalization.lab_plan import MODEL, Plan, training_size
+from dpscope.reconstruction.catalogue import SOURCES
+from dpscope_dashboard import generalization_statements, training, uploads
+from dpscope_dashboard.answers import Answers, RecordAnswers
+from dpscope_dashboard.data import data_of
+from dpscope_dashboard.figures.generalization import certificates_figure
+from dpscope_dashboard.generalization_settings import LAB_MODEL, LAB_SETTINGS, LAB_TRIES
+from dpscope_dashboard.live.cards import card, panel
+from dpscope_dashboard.live.controls import box, button, chooser, upload_button
+from dpscope_dashboard.live.nodes import Child, Node, chart, element
+from dpscope_dashboard.rounding import percent_setting
+from dpscope_dashboard.scenario import Scenario
+from dpscope_dashboard.statements import describe
+from dpscope_dashboard.views import waiting
+from dpscope_dashboard.views.data_choice import data_menu
+
+ACTIONS = {
+    **waiting.ACTIONS,
+    **uploads.ACTIONS,
+    "train": training.start,
+    "apply-lab": training.applied,
+}
+_BUNDLED = {name: source.title for name, source in SOURCES.items() if source.has_records}
+_BALANCED = (
+    "This sample has 500 of each digit, so its records are not quite independent, as a "
+    "certificate assumes."
+)
+
+
+def tab(answers: Answers, record: RecordAnswers) -> Node:
+    scenario, plans = answers.scenario, training.started(answers.scenario)
+    try:
+        plan, refusal = training.plan_of(scenario), ""
+    except ValueError as error:
+        plan, refusal = None, str(error)
+    is_new = plan is not None and plan not in plans[-1:]
+    form = element(
+        "section.card.form.lab",
+        data_menu(scenario, _BUNDLED),
+        element(
+            "div.switch", upload_button("Upload files"), upload_button("A folder", folder=True)
+        ),
+        chooser(LAB_MODEL, scenario),
+        chooser(LAB_SETTINGS, scenario),
+        box(LAB_TRIES, scenario),
+        button("Train", action="train", main=is_new) if plan else None,
+        element("p.problem", refusal, data_testid="refusal") if refusal and plans else None,
+        aria_label="What to train",
+    )
+    if plans:
+        status = training.outcome_of(scenario, plans[-1])
+        if status.result is None:
+            shown = waiting.stand_in("Training", status)
+        else:
+            shown = _results(scenario, plans, status.result, is_stale=plan != plans[-1])
+    elif plan:
+        shown = _invitation(scenario, plan)
+    else:
+        shown = panel(
+            "The lab cannot train this", element("p.note", refusal, data_testid="refusal")
+        )
+    return element("div.sidebarred", form, shown)
+
+
+def _invitation(scenario: Scenario, plan: Plan) -> Node:
+    size = training_size(training.records_of(scenario))
+    paragraphs = (
+        f"The lab trains on {size:,} records of {data_of(scenario).title} with real clipping and "
+        "noise, and holds the rest out. It then certifies three classifiers: the DP-SGD model "
+        "itself, a stochastic network tuned from it, and that network tuned from a prior that saw "
+        "no data.",
+        f"It will try {'; '.join(map(describe, plan.runs))}.",
+    )
+    return panel(
+        "Train a real model, and certify it",
+        *(element("p.sentence", text) for text in paragraphs),
+        _warnings(scenario),
+        element(
+            "p.assumptions",
+            "Uploads stay in the memory of the machine that runs dpscope, for this browser tab.",
+        ),
+    )
+
+
+def _results(scenario: Scenario, plans: list[Plan], outcome: Outcome, *, is_stale: bool) -> Node:
+    plan, title = plans[-1], generalization_statements.verdict(outcome)
+    found = generalization_statements.certificates(outcome)
+    cards = (card(statement, None, name=name) for name, statement in found.items())
+    count = len({(each.runs, each.model) for each in plans})
+    unpaid = (
+        f"You have tried {count} settings on these records, and these certificates pay for "
+        f"{plan.tries}. A setting that was picked by its result is not covered."
+    )
+    stale = "The settings have changed since this run. Train again for theirs."
+    summary = panel(
+        title,
+        element("p.warning", unpaid, role="alert") if count > plan.tries else None,
+        element("p.warning", stale) if is_stale else None,
+        _warnings(scenario),
+        chart(certificates_figure(outcome), label=f"Chart. {title}."),
+        element(
+            "p.assumptions",
+            f"{MODEL.options[plan.model]}, {generalization_statements.tried(outcome)}, on "
+            f"{outcome.training_size:,} records of {data_of(scenario).title}, with torch on "
+            f"{outcome.device}. All three hold together at {percent_setting(CONFIDENCE)} "
+            "confidence, for independent records, and pay for each setting and for Monte Carlo "
+            f"error. Held-out errors are estimates from {outcome.held_out_size:,} records. The "
+            "figure at the top of the page pays for no tries, so quote these. The lab’s results "
+            "are not differentially private.",
+        ),
+        tool=button("Apply to the sliders", action="apply-lab"),
+    )
+    return element("div.stack", element("div.row.certificates", *cards), summary)
+
+
+def _warnings(scenario: Scenario) -> Child:
+    texts = [*data_of(scenario).warnings, *[_BALANCED] * (scenario.profile == "mnist")]
+    return element("p.warning", " ".join(texts)) if texts else None

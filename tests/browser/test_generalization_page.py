@@ -1,0 +1,22 @@
+import re
+
+import numpy as np
+from playwright.sync_api import expect
+
+from tests.browser.steps import expect_in_url
+
+
+def test_a_table_of_ones_own_from_upload_to_certificate(visit, address, tmp_path):
+    rows = np.random.default_rng(0).normal(size=(3000, 3))
+    lines = [f"{a:.3f},{b:.3f},{c:.3f},{'yes' if a > 0 else 'no'}" for a, b, c in rows]
+    (tmp_path / "own.csv").write_text("\n".join(["a,b,c,label", *lines]))
+
+    page = visit(f"{address}/generalization", charts=1)
+    expect(page.get_by_test_id("generalization")).to_have_text("81.2%")
+    page.get_by_role("tab", name="Training lab").click()
+    page.get_by_label("Upload files").set_input_files(tmp_path / "own.csv")
+    expect(page.get_by_text("on 2,500 records of own.csv")).to_be_visible()
+    page.get_by_role("button", name="Train", exact=True).click()
+    expect(page.get_by_test_id("model")).to_have_text(re.compile(r"^1?\d\.\d+%"), timeout=90_000)
+    page.get_by_role("button", name="Apply to the sliders").click()
+    expect_in_url(page, "dataset_size=2500")

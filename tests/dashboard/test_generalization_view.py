@@ -1,0 +1,124 @@
+import json
+
+import numpy as np
+import pytest
+
+import dpscope
+from dpscope import Records
+from dpscope.generalization.certificates import Certificate, Outcome
+from dpscope_dashboard.desk import Desk, Upload
+from dpscope_dashboard.generalization_settings import KAPPA_AGAINST, TAB
+from dpscope_dashboard.generalization_statements import verdict
+from dpscope_dashboard.rounding import percent_up, up
+from dpscope_dashboard.scenario import Scenario
+from tests.frames import after, figures, finished, frame, marked, text
+
+VIEW = "generalization"
+ONE_EPOCH = {"sampling": "fixed", "epochs": 1, "noise_multiplier": 100, "sampling_rate": 1 / 60}
+
+
+def shown(**settings):
+    return marked(frame(VIEW, **settings), "data-testid")
+
+
+@pytest.mark.parametrize("tab", TAB.options)
+@pytest.mark.parametrize(
+    "settings",
+    [
+        {"noise_multiplier": 0},
+        {"group_size": 2},
+        {"training_error": 1, "dataset_size": 1},
+        {"sampling_rate": 1e-5, "epochs": 1000, "dataset_size": 10**12},
+        ONE_EPOCH | {"runs": 3, "noise_multiplier": 1e4},
+    ],
+    ids=str,
+)
+def test_every_tab_draws_at_the_edges(tab, settings):
+    for against in KAPPA_AGAINST.options if tab == "bounds" else ["epochs"]:
+        drawn = frame(VIEW, generalization_tab=tab, kappa_against=against, **settings)
+        assert "nan" not in json.dumps(drawn, allow_nan=False).lower().split()
+
+
+def test_the_three_risks_are_the_engines_rounded_up():
+    found, run = shown(noise_multiplier=4), Scenario(noise_multiplier=4).run
+    model, posterior = (
+        dpscope.risk_bound(run, dataset_size=60_000, training_error=0.1, posterior_kl=kl)
+        for kl in (0, 5000)
+    )
+    assert (found["generalization"], found["posterior"]) == tuple(
+        map(percent_up, (model, posterior))
+    )
+    assert float(found["average"][:-1]) < 100 * model
+    assert shown(noise_multiplier=0.5)["posterior"] == "No guarantee at these settings"
+
+
+def test_each_bound_is_shown_only_where_it_applies():
+    poisson = shown(generalization_tab="bounds")
+    assert poisson["bound-a"] == up(dpscope.max_information(Scenario().run, dataset_size=60_000))
+    assert poisson["bound-b"] == poisson["bound-c"] == "Does not apply"
+    drawn = frame(VIEW, generalization_tab="bounds", **ONE_EPOCH)
+    fixed = marked(drawn, "data-testid")
+    assert (fixed["bound-b"], fixed["bound-c"]) == ("18.2", "15.5")
+    assert "Bound CIn use" in text(drawn["tree"])
+    assert "Does not apply to DP-SGD" in text(drawn["tree"])
+
+
+def test_kappa_grows_linearly_with_the_dataset():
+    (figure,) = figures(frame(VIEW, generalization_tab="bounds"))
+    line = next(trace for trace in figure["data"] if trace.get("name") == "Bound A")
+    assert line["y"][-1] / line["y"][-2] == pytest.approx(line["x"][-1] / line["x"][-2], rel=0.01)
+
+
+@pytest.mark.parametrize("name", ["noise_multiplier", "epochs"])
+@pytest.mark.parametrize(("certified", "kl"), [("model", 0), ("posterior", 5000)])
+def test_a_solved_setting_just_meets_the_target(name, certified, kl):
+    asked = {"risk_solve_for": name, "certified": certified, "target_risk": 0.4}
+    run = after(VIEW, "action", "apply", "", **asked).run
+    risk = dpscope.risk_bound(run, dataset_size=60_000, training_error=0.1, posterior_kl=kl)
+    assert 0.398 <= risk <= 0.4
+
+
+def test_a_target_below_the_training_error_is_explained():
+    assert "leaked nothing" in shown(generalization_tab="solve", target_risk=0.1)["unreachable"]
+
+
+def own(labels):
+    values = np.random.default_rng(0).normal(size=(600, 4))
+    values[::2, 0] += 6
+    desk = Desk()
+    desk.upload = Upload.of("mine", Records(values=values, labels=labels, notes=()))
+    return {"desk": desk, "profile": desk.upload.name, "generalization_tab": "lab"}
+
+
+@pytest.mark.parametrize(("labels", "cause"), [(None, "no labels"), (np.ones(600), "single class")])
+def test_the_lab_says_why_it_cannot_train(labels, cause):
+    settings = own(labels)
+    assert cause in shown(**settings)["refusal"]
+    assert cause in marked(frame(VIEW, ("action", "train", ""), **settings), "role")["alert"]
+
+
+def test_the_lab_trains_on_request_cancels_and_counts_its_tries():
+    settings = own(np.arange(600) % 2) | {"lab_settings": "sliders", "sampling_rate": 0.5}
+    settings |= {"noise_multiplier": 30, "epochs": 10}
+    assert not marked(frame(VIEW, **settings), "aria-busy")
+    assert marked(frame(VIEW, ("action", "train", ""), **settings, lab_model="mlp"), "aria-busy")
+    cancelled = frame(VIEW, ("action", "cancel", ""), **settings)
+    assert marked(cancelled, "data-testid")["reason"] == "You cancelled it."
+
+    frame(VIEW, ("action", "train", ""), **settings)
+    drawn = finished(VIEW, **settings)
+    assert float(marked(drawn, "data-testid")["model"][:-1]) < 40
+    assert "You have tried 2 settings" in marked(drawn, "role")["alert"]
+    moved = settings | {"epochs": 3}
+    assert "have changed since" in text(frame(VIEW, **moved)["tree"])
+    applied = after(VIEW, "action", "apply-lab", "", **moved)
+    assert (applied.run, applied.dataset_size) == (dpscope.DPSGD(0.5, 30, 20), 500)
+
+
+@pytest.mark.parametrize(
+    ("ours", "theirs", "words"),
+    [(0.3, 0.4, "beat"), (0.4, 0.3, "lost to"), (0.3, 0.3, "tied"), (1, 0.95, "Neither")],
+)
+def test_the_verdict_goes_either_way(ours, theirs, words):
+    pair = (Certificate(bound, 0, 0, 0, 0) for bound in (ours, theirs))
+    assert words in verdict(Outcome({}, Scenario().run, *pair, 1, 1, "the CPU"))
