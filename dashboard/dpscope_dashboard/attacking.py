@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 from dpscope import SourceProfile
+from dpscope.batching.fallback import within_memory
 from dpscope.parameters import NOISE_MULTIPLIER
 from dpscope.progress import Progress
 from dpscope.reconstruction.attacks.outcomes import Outcome, Trial, best
@@ -38,8 +39,8 @@ def trial_of(scenario: Scenario) -> Status[Trial]:
     def work(progress: Progress) -> Trial:
         from dpscope.reconstruction.attacks.trial import run_attacks  # It loads torch.
 
-        sample = sample_for(scenario)
-        return run_attacks(sample, scenario.run, scenario.runs, noises_of(scenario), progress)
+        asked = scenario.run, scenario.runs, noises_of(scenario), progress
+        return within_memory(lambda device: run_attacks(sample_for(scenario, device), *asked))
 
     return scenario.desk.attacks.poll((sample_key(scenario), scenario.mechanism), work)
 

@@ -3,6 +3,7 @@
 import contextlib
 import io
 import os
+import re
 import sys
 from collections.abc import Callable, Iterator
 from pathlib import Path
@@ -82,10 +83,23 @@ def _format_option(*forms: str) -> Callable[[Command], Command]:
     )
 
 
+def _host_name(text: str) -> str:
+    if not re.fullmatch(r"[\w-]+(\.[\w-]+)*", text, re.ASCII):
+        raise ValueError(f"it must be a bare name, with no scheme, port or *, got {text!r}.")
+    return text
+
+
 @click.group(invoke_without_command=True, context_settings={"help_option_names": ["-h", "--help"]})
 @click.option("--host", default="127.0.0.1", show_default=True, help="The address to listen on.")
 @click.option(
     "--port", type=click.IntRange(1, 65535), help="The port. By default, the first free from 8501."
+)
+@click.option(
+    "--allow-host",
+    type=_host_name,
+    metavar="NAME",
+    multiple=True,
+    help="A further name by which viewers reach it, such as that of a proxy. Repeat for more.",
 )
 @click.option("--no-browser", is_flag=True, help="Do not open a browser.")
 @click.option(
@@ -96,7 +110,12 @@ def _format_option(*forms: str) -> Callable[[Command], Command]:
 @click.version_option(dpscope.__version__, prog_name="dpscope")
 @click.pass_context
 def command(
-    context: click.Context, host: str, port: int | None, no_browser: bool, lpips_weights: str | None
+    context: click.Context,
+    host: str,
+    port: int | None,
+    allow_host: tuple[str, ...],
+    no_browser: bool,
+    lpips_weights: str | None,
 ) -> None:
     """See what a DP-SGD configuration protects. With no command, start the dashboard."""
     if lpips_weights:
@@ -108,7 +127,7 @@ def command(
         from dpscope_dashboard.server import serve
 
         try:
-            serve(host=host, port=port, open_browser=not no_browser)
+            serve(host=host, port=port, open_browser=not no_browser, names=allow_host)
         except OSError as error:
             raise click.ClickException(f"Cannot listen on {host}: {error.strerror}.") from None
 

@@ -13,6 +13,7 @@ import platformdirs
 
 import dpscope
 from dpscope import Records, SourceProfile
+from dpscope.batching.fallback import within_memory
 from dpscope.parameters import SPACE
 from dpscope.progress import Progress, between
 from dpscope.reconstruction.backbone import MissingWeightsError, download_weights, find_weights
@@ -94,7 +95,7 @@ def sample_key(scenario: Scenario) -> tuple[str, ...]:
     return scenario.profile, scenario.space, str(scenario.region) * (scenario.space == "region")
 
 
-def sample_for(scenario: Scenario) -> Sample:
+def sample_for(scenario: Scenario, device: str | None) -> Sample:
     load = data_of(scenario).records
     if load is None:
         raise ValueError("This profile holds no records.")
@@ -102,7 +103,7 @@ def sample_for(scenario: Scenario) -> Sample:
     region = (
         scenario.region.mask(*records.values.shape[1:3]) if scenario.space == "region" else None
     )
-    return sample_of(records, space=scenario.space, region=region)
+    return sample_of(records, space=scenario.space, region=region, device=device)
 
 
 def _profiled(scenario: Scenario, progress: Progress) -> SourceProfile:
@@ -119,8 +120,12 @@ def _profiled(scenario: Scenario, progress: Progress) -> SourceProfile:
             )
         key += [str(weights), str(weights.stat().st_mtime_ns)]
 
+    def work(device: str | None) -> SourceProfile:
+        sample = sample_for(scenario, device)
+        return profile_sample(sample, CONFIDENCE, np.random.default_rng(0), progress)
+
     def compute() -> SourceProfile:
-        return profile_sample(sample_for(scenario), CONFIDENCE, np.random.default_rng(0), progress)
+        return within_memory(work)
 
     # Nothing that comes from an upload goes to disk.
     return _cached(key, compute) if scenario.profile in SOURCES else compute()

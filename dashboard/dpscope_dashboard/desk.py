@@ -13,7 +13,7 @@ from dpscope.generalization.lab_plan import Plan
 from dpscope.reconstruction.profile import FORMAT as PROFILE_FORMAT
 from dpscope.reconstruction.profile import parse_profile
 from dpscope.records import read_records
-from dpscope_dashboard.jobs import CLOSING, HEAVY_POOL, Jobs
+from dpscope_dashboard.jobs import CLOSING, HEAVY_POOL, STUDY_POOL, Jobs
 
 OWN_PREFIX = "own-"
 SCENARIO_FORMAT = "dpscope-scenario"
@@ -68,7 +68,7 @@ class Desk:
         self.training = Jobs(pool=HEAVY_POOL, patience=PATIENCE, kept=4, exclusive=True)
         self.plans: dict[str, list[Plan]] = {}
         """What the training lab was asked to run, for each source of data."""
-        self.studies = Jobs(pool=HEAVY_POOL, kept=16, exclusive=True, delay=0.2)
+        self.studies = Jobs(pool=STUDY_POOL, kept=16, exclusive=True, delay=0.2)
         """For the slow parts of lessons and of mechanism design."""
         self.jobs = self.profiles, self.attacks, self.training, self.studies
         for jobs in self.jobs if waits else ():

@@ -2,6 +2,7 @@
 
 import ipaddress
 import socket
+from collections.abc import Iterable
 from urllib.parse import urlsplit
 
 from starlette.datastructures import Headers
@@ -20,9 +21,9 @@ class SameOriginOnly:
     a wildcard listener needs and which is safe: DNS rebinding takes a name.
     """
 
-    def __init__(self, app: ASGIApp, host: str) -> None:
+    def __init__(self, app: ASGIApp, host: str, names: Iterable[str] = ()) -> None:
         self.app = app
-        self.names = {"localhost", host.lower()}
+        self.names = {name.lower() for name in ("localhost", host, *names)}
         if host in WILDCARDS:
             machine = socket.gethostname().lower()
             self.names |= {machine, f"{machine}.local"}
@@ -33,7 +34,10 @@ class SameOriginOnly:
         elif scope["type"] == "websocket":
             await WebSocketClose()(scope, receive, send)
         else:
-            message = "dpscope answers only at its own address, and only to its own pages."
+            message = (
+                "dpscope answers only at its own address, and only to its own pages. To serve it "
+                "under another name, start it with --allow-host NAME."
+            )
             await PlainTextResponse(message, status_code=403)(scope, receive, send)
 
     def _admits(self, headers: Headers) -> bool:

@@ -43,9 +43,25 @@ class _Job:
     future: futures.Future[None] | None = None
 
 
+class Pool:
+    """A few threads, with a queue of bounded length."""
+
+    def __init__(self, threads: int, name: str, *, most_jobs: int = 64) -> None:
+        self._executor = futures.ThreadPoolExecutor(threads, f"dpscope-{name}")
+        self._room = threading.Semaphore(most_jobs)
+
+    def offer(self, work: Callable[[], None]) -> futures.Future[None] | None:
+        """None when it is full. The next poll offers the job again."""
+        if not self._room.acquire(blocking=False):
+            return None
+        future = self._executor.submit(work)
+        future.add_done_callback(lambda _: self._room.release())
+        return future
+
+
 @dataclass(kw_only=True)
 class Jobs:
-    pool: futures.Executor
+    pool: Pool
     delay: float = 0
     """A job starts once it has been wanted for this long, so a drag starts none."""
     wait: float = 0
@@ -77,7 +93,7 @@ class Jobs:
                 self._jobs.popitem(last=False)
             job.last_asked = now
             if job.future is None and job.status.busy and now - job.first_asked >= self.delay:
-                job.future = self.pool.submit(self._run, key, job, work)
+                job.future = self.pool.offer(lambda: self._run(key, job, work))
         ended = job.future and futures.wait([job.future], self.wait).done
         if job.future and ended and (error := job.future.exception()):
             with self._lock:
@@ -124,9 +140,11 @@ class Jobs:
             return
 
 
-HEAVY_POOL = futures.ThreadPoolExecutor(2, "dpscope-heavy")
-"""For profiles and attacks, which take seconds to minutes."""
-QUICK = Jobs(pool=futures.ThreadPoolExecutor(2, "dpscope-quick"), wait=0.25, patience=1)
+HEAVY_POOL = Pool(2, "heavy")
+"""For profiles, attacks and training, which take seconds to minutes."""
+STUDY_POOL = Pool(2, "study")
+"""For lessons and designs, so that a class never waits behind those."""
+QUICK = Jobs(pool=Pool(2, "quick"), wait=0.25, patience=1)
 """For rough results that usually make it into the frame that asks for them."""
-SLOW = Jobs(pool=futures.ThreadPoolExecutor(1, "dpscope-slow"), delay=0.2)
+SLOW = Jobs(pool=Pool(1, "slow"), delay=0.2)
 """For maps, which any viewer may share."""

@@ -3,7 +3,7 @@
 import contextlib
 import threading
 import webbrowser
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Sequence
 from typing import Any
 
 import streamlit as st
@@ -31,8 +31,8 @@ CONFIG: dict[str, Any] = {
 }
 
 
-def serve(*, host: str, port: int | None, open_browser: bool) -> None:
-    """Run until interrupted."""
+def serve(*, host: str, port: int | None, open_browser: bool, names: Sequence[str] = ()) -> None:
+    """Run until interrupted. Viewers may also reach it under `names`."""
 
     @contextlib.asynccontextmanager
     async def announce(_: st.App) -> AsyncIterator[None]:
@@ -48,7 +48,7 @@ def serve(*, host: str, port: int | None, open_browser: bool) -> None:
         show,
         lifespan=announce,
         routes=live_routes(VIEWS),
-        middleware=[Middleware(SameOriginOnly, host=host)],
+        middleware=[Middleware(SameOriginOnly, host=host, names=names)],
     )
     with contextlib.suppress(KeyboardInterrupt):
         app.run(

@@ -1,10 +1,12 @@
 """The same-ε sweep for a scenario, worked out in the background."""
 
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from dpscope.batching.backend import torch_backend
+from dpscope.batching.fallback import within_memory
 from dpscope.comparison.same_epsilon import SameEpsilon, same_epsilon
 from dpscope.progress import Progress
 from dpscope_dashboard.jobs import SLOW, Status
@@ -34,11 +36,11 @@ def sweep_of(scenario: Scenario) -> Status[Sweep]:
         "assumptions": scenario.assumptions,
     }
 
-    def work(progress: Progress) -> Sweep:
-        xp = torch_backend()
+    def work(progress: Progress, device: object) -> Sweep:
+        xp = torch_backend(device)
         return Sweep(rates, steps, same_epsilon(**question, xp=xp, progress=progress), xp.name)
 
-    return SLOW.poll(tuple(question.items()), work)
+    return SLOW.poll(tuple(question.items()), lambda told: within_memory(partial(work, told)))
 
 
 def _axis(start: float, end: float) -> tuple[float, ...]:

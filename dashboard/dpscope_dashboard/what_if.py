@@ -13,6 +13,7 @@ import numpy as np
 from dpscope.accounting.batched import ADVANTAGE, epsilon_at, measure_all
 from dpscope.arrays import Floats
 from dpscope.batching.backend import NUMPY, torch_backend
+from dpscope.batching.fallback import within_memory
 from dpscope.mechanisms import loss_of, unsampled_uses
 from dpscope.parameters import EPOCHS, NOISE_MULTIPLIER, SAMPLING_RATE, Parameter
 from dpscope.planning.assumptions import Assumptions
@@ -55,7 +56,7 @@ def map_of(scenario: Scenario) -> tuple[Map | None, Status[Map]]:
     delta = scenario.delta if scenario.map_measure == "epsilon" else None
     coarse = Sweep(scenario.map_plane, held, delta, scenario.assumptions, COARSE)
     fine = dataclasses.replace(coarse, size=FINE)
-    found = SLOW.poll(fine, functools.partial(_fill, fine))
+    found = SLOW.poll(fine, lambda told: within_memory(functools.partial(_fill, fine, told)))
     return found.result or QUICK.poll(coarse, functools.partial(_fill, coarse)).result, found
 
 
@@ -65,7 +66,7 @@ def axis_of(parameter: Parameter, size: int) -> list[float]:
     return [float(f"{value:.2g}") for value in np.geomspace(low, high, size)]
 
 
-def _fill(sweep: Sweep, progress: Progress) -> Map:
+def _fill(sweep: Sweep, progress: Progress, device: object = None) -> Map:
     x, y, held = PLANES[sweep.plane]
     across, up = axis_of(x, sweep.size), axis_of(y, sweep.size)
     losses = {}
@@ -75,11 +76,11 @@ def _fill(sweep: Sweep, progress: Progress) -> Map:
             losses[cell] = loss_of(sweep.assumptions.trained(**settings))
     # The coarse map must not wait for torch to load.
     closed_form = unsampled_uses(sweep.assumptions.run(0.5, 1, 1))
-    xp = NUMPY if sweep.size == COARSE or closed_form else torch_backend()
-    device = "in closed form" if closed_form else f"with torch on {xp.name}"
+    xp = NUMPY if sweep.size == COARSE or closed_form else torch_backend(device)
+    method = "in closed form" if closed_form else f"with torch on {xp.name}"
     measure = ADVANTAGE if sweep.delta is None else epsilon_at(sweep.delta)
     cells, values, done = np.array(list(losses)), np.full(sweep.size**2, math.nan), 0
     for places, found in measure_all(list(losses.values()), measure, xp):
         values[cells[places]], done = found[:, 0], done + len(places)
         progress(done / len(cells))
-    return Map(across, up, values.reshape(sweep.size, -1), device)
+    return Map(across, up, values.reshape(sweep.size, -1), method)

@@ -68,3 +68,15 @@ def test_cuda_is_the_default():
     before = torch.cuda.max_memory_allocated()
     dpscope.advantage_map(**MAPS["ordinary"][0])
     assert torch.cuda.max_memory_allocated() > before
+
+
+def test_a_map_survives_a_nearly_full_gpu():
+    settings, delta = MAPS["ordinary"]
+    expected = dpscope.epsilon_map(**settings, delta=delta, device="cpu")
+    torch.cuda.empty_cache()
+    torch.cuda.set_per_process_memory_fraction(1e-6)
+    try:
+        found = dpscope.epsilon_map(**settings, delta=delta, device="cuda")
+    finally:
+        torch.cuda.set_per_process_memory_fraction(1.0)
+    np.testing.assert_allclose(found, expected, rtol=1e-3)

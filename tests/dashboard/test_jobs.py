@@ -1,16 +1,14 @@
 import threading
 import time
-from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from dpscope_dashboard.jobs import FORSAKEN, Jobs
+from dpscope_dashboard.jobs import FORSAKEN, Jobs, Pool
 
 
 @pytest.fixture
 def pool():
-    with ThreadPoolExecutor(2) as executor:
-        yield executor
+    return Pool(2, "test")
 
 
 class Endless:
@@ -74,3 +72,13 @@ def test_a_refusal_is_kept_and_a_fault_is_raised_once(pool):
     with pytest.raises(ZeroDivisionError):
         jobs.poll("key", lambda _: 1 / next(divisors))
     assert jobs.poll("key", lambda _: 1 / next(divisors)).result == 0.5
+
+
+def test_a_full_pool_takes_no_more_until_a_job_ends():
+    jobs, work = Jobs(pool=Pool(2, "test", most_jobs=1), patience=60, wait=0.1), Endless()
+    jobs.poll("first", work)
+    assert work.started.acquire(timeout=30)
+    assert jobs.poll("second", lambda _: 1).busy
+    jobs.clear()
+    assert work.ended.acquire(timeout=30)
+    assert any(jobs.poll("second", lambda _: 1).result or time.sleep(0.05) for _ in range(600))

@@ -57,6 +57,18 @@ def test_only_its_own_names_and_pages_are_served(address):
     assert request(address, "/", Host="elsewhere.invalid")[0] == 403
 
 
+def test_a_proxys_name_is_served_once_it_is_allowed():
+    name = "privacy.example.invalid"
+    proxied = {"Host": name, "Origin": f"https://{name}"}
+    with dashboard("--allow-host", name.upper()) as url:
+        assert request(url, FRAME, OPEN, **proxied)[0] == 200
+        assert request(url, "/_stcore/stream", **proxied, **HANDSHAKE)[0] == 101
+        assert request(url, FRAME, OPEN, Host=name, Origin="https://elsewhere.invalid")[0] == 403
+        assert b"--allow-host" in request(url, "/", Host="elsewhere.invalid")[1]
+    refused = CliRunner().invoke(command, ["--allow-host", f"https://{name}"])
+    assert (refused.exit_code, "bare name" in refused.stderr) == (2, True)
+
+
 def test_the_machines_address_is_never_looked_up(tmp_path):
     marker = tmp_path / "looked-up"
     stubbed = (

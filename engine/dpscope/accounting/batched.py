@@ -33,12 +33,12 @@ class Measure(NamedTuple):
     """NaN marks a run that needs a second try, which only the single form has."""
 
 
-def epsilon_at(delta: float, on_loose: Callable[[], None] | None = None) -> Measure:
+def epsilon_at(delta: float, on_loose: Callable[[PrivacyLoss], None] | None = None) -> Measure:
     """`on_loose` is called for each ε that may be more than 0.2% too high."""
 
     def single(loss: PrivacyLoss) -> float:
         if on_loose and is_loose(loss, delta):
-            on_loose()
+            on_loose(loss)
         return loss.epsilon(delta).value
 
     def batched(parts: list[Uses]) -> Column:

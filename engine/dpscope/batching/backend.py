@@ -6,6 +6,7 @@ import numpy as np
 from scipy import special
 
 from dpscope.arrays import Array, Column, Floats
+from dpscope.batching.fallback import SHRINKAGE
 
 
 class Backend:
@@ -16,9 +17,13 @@ class Backend:
     """
 
     name = "the CPU"
-    capacity = 2**19
+    usual_capacity = 2**19
     """About how many numbers to work on at once. More would fall out of a CPU's cache."""
     special: Any = special
+
+    @property
+    def capacity(self) -> int:
+        return self.usual_capacity // SHRINKAGE.get()
 
     def __getattr__(self, name: str) -> Any:
         setattr(self, name, getattr(np, name))  # Found at once the next time.

@@ -20,7 +20,7 @@ class TorchBackend(Backend):
         self.device = device
         if device.type == "cuda":
             self.name = f"CUDA ({torch.cuda.get_device_name(device)})"
-            self.capacity = CUDA_CAPACITY
+            self.usual_capacity = CUDA_CAPACITY
 
     def __getattr__(self, name: str) -> Any:
         return getattr(torch, name)

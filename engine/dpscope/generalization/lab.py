@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 import torch
 
+from dpscope.batching.fallback import within_memory
 from dpscope.batching.torch_backend import backend_on
 from dpscope.generalization.certificates import Certificate, Ledger, Outcome
 from dpscope.generalization.lab_plan import (
@@ -34,6 +35,10 @@ MOST_PASSES = 100
 def run_lab(
     data: Split, plan: Plan, *, seed: int = 0, device: object = None, progress: Progress = unwatched
 ) -> Outcome:
+    return within_memory(lambda device: _run(data, plan, seed, device, progress), device)
+
+
+def _run(data: Split, plan: Plan, seed: int, device: object, progress: Progress) -> Outcome:
     size, backend = len(data.training.values), backend_on(device)
     check_work(plan, size)
     # Even the list of classes would be a statistic of the training records.

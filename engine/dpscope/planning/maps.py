@@ -10,8 +10,10 @@ from numpy.typing import ArrayLike
 
 from dpscope.accounting.batched import ADVANTAGE, Measure, epsilon_at, measure_all
 from dpscope.accounting.epsilon import LooseBoundWarning
+from dpscope.accounting.loss import PrivacyLoss
 from dpscope.arrays import Floats
 from dpscope.batching.backend import torch_backend
+from dpscope.batching.fallback import within_memory
 from dpscope.mechanisms import loss_of
 from dpscope.parameters import DELTA, EPOCHS, NOISE_MULTIPLIER, SAMPLING_RATE
 from dpscope.planning.assumptions import Assumptions
@@ -44,8 +46,8 @@ def epsilon_map(
            [9.97..., 3.36..., 1.42...]])
     """
     assumptions = Assumptions(sampling, neighbours, group_size, runs)
-    loose: list[None] = []
-    measure = epsilon_at(DELTA.check(delta), on_loose=lambda: loose.append(None))
+    loose: set[PrivacyLoss] = set()
+    measure = epsilon_at(DELTA.check(delta), on_loose=loose.add)
     values = _map(measure, sampling_rates, noise_multipliers, epochs, assumptions, device)
     if loose:
         message = f"Every cell is a valid bound, but {len(loose):,} may be over 0.2% too high."
@@ -86,7 +88,11 @@ def _map(
         raise ValueError(f"A map must have at most {MAX_CELLS:,} cells, got {count:,}.")
     cells = itertools.product(*(axis.ravel().tolist() for axis in axes))
     losses = [loss_of(assumptions.trained(*cell)) for cell in cells]
-    values = np.empty(count)
-    for places, found in measure_all(losses, measure, torch_backend(device)):
-        values[places] = found[:, 0]
-    return values.reshape([length for axis in axes for length in axis.shape])
+
+    def fill(device: object) -> Floats:
+        values = np.empty(count)
+        for places, found in measure_all(losses, measure, torch_backend(device)):
+            values[places] = found[:, 0]
+        return values
+
+    return within_memory(fill, device).reshape([length for axis in axes for length in axis.shape])

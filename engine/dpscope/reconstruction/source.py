@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from dpscope.arrays import Array
+from dpscope.batching.fallback import within_memory
 from dpscope.parameters import CONFIDENCE, SEED
 from dpscope.progress import Progress, between, unwatched
 from dpscope.reconstruction.pair_bound import pair_rows
@@ -46,14 +47,15 @@ def profile_source(
     their features. A `region` is a boolean mask of the pixels that count. `progress` is called
     with the share that is done.
     """
-    confidence, generator = (
-        CONFIDENCE.check(confidence),
-        np.random.default_rng(int(SEED.check(seed))),
-    )
-    sample = sample_of(
-        records, space=space, region=region, lpips_weights=lpips_weights, device=device
-    )
-    return profile_sample(sample, confidence, generator, progress)
+    confidence, seed = CONFIDENCE.check(confidence), int(SEED.check(seed))
+
+    def work(device: "str | torch.device | None") -> SourceProfile:
+        sample = sample_of(
+            records, space=space, region=region, lpips_weights=lpips_weights, device=device
+        )
+        return profile_sample(sample, confidence, np.random.default_rng(seed), progress)
+
+    return within_memory(work, device)
 
 
 def profile_sample(

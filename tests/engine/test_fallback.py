@@ -1,0 +1,79 @@
+"""A device that runs out of memory is played by the CPU, under the name of a GPU."""
+
+import numpy as np
+import pytest
+import torch
+
+import dpscope
+from dpscope.accounting import fitted_grid
+from dpscope.batching import torch_backend
+from dpscope.batching.backend import NUMPY
+from dpscope.batching.fallback import within_memory
+from dpscope.generalization.lab import run_lab
+from dpscope.generalization.lab_plan import Plan, split
+from tests.cases import bundled
+
+GRID = {"sampling_rates": [0.01, 0.02, 0.05], "noise_multipliers": range(1, 9), "epochs": 5}
+
+
+class FullDevice(torch_backend.TorchBackend):
+    name = "a full GPU"
+
+    def array(self, values):
+        raise torch.OutOfMemoryError("CUDA out of memory. Tried to allocate 2.00 MiB.")
+
+
+@pytest.fixture
+def full_gpu(monkeypatch):
+    backends = {**torch_backend._backends(), "cuda": FullDevice(torch.device("cpu"))}
+    monkeypatch.setattr(torch_backend, "_backends", lambda: backends)
+
+
+def test_batches_shrink_until_they_fit(monkeypatch):
+    expected, real, sizes = dpscope.epsilon_map(**GRID, delta=1e-5), fitted_grid.upper_epsilon, []
+
+    def cramped(parts, *rest):
+        sizes.append(len(parts[0].steps))
+        if sizes[-1] > 10:
+            raise RuntimeError("cuFFT error: CUFFT_ALLOC_FAILED")
+        return real(parts, *rest)
+
+    monkeypatch.setattr(fitted_grid, "upper_epsilon", cramped)
+    found = dpscope.epsilon_map(**GRID, delta=1e-5, device="cpu")
+    np.testing.assert_allclose(found, expected, rtol=1e-6)
+    assert sizes[0] == 24
+    assert 1 < sizes[-2] <= 10
+    assert NUMPY.capacity == NUMPY.usual_capacity
+
+
+@pytest.mark.usefixtures("full_gpu")
+def test_then_the_cpu_takes_over():
+    np.testing.assert_array_equal(
+        dpscope.advantage_map(**GRID), dpscope.advantage_map(**GRID, device="cpu")
+    )
+    records = bundled("mnist", 100)
+    assert dpscope.profile_source(records) == dpscope.profile_source(records, device="cpu")
+
+
+def test_the_lab_moves_to_the_cpu_too(monkeypatch):
+    real, asked = torch_backend.backend_on, []
+
+    def only_the_cpu(device):
+        asked.append(device)
+        if device != "cpu":
+            raise RuntimeError("CUDA error: out of memory")
+        return real(device)
+
+    monkeypatch.setattr("dpscope.generalization.lab.backend_on", only_the_cpu)
+    outcome = run_lab(split(bundled("mnist", 100), 0), Plan((dpscope.DPSGD(1, 9, 2),)))
+    assert (outcome.device, asked[0], asked[-1]) == ("the CPU", None, "cpu")
+
+
+def test_other_errors_are_not_tried_again():
+    faults = [RuntimeError("a later fault"), RuntimeError("shapes differ")]
+
+    def work(_):
+        raise faults.pop()
+
+    with pytest.raises(RuntimeError, match="shapes differ"):
+        within_memory(work)
