@@ -12,6 +12,9 @@ from dpscope.batching.backend import torch_backend
 from dpscope.cache import CACHE
 from dpscope.generalization.lab import run_lab
 from dpscope.generalization.lab_plan import Plan, split, suggested_runs
+from dpscope.lessons.gradient_leakage import leak_gradients
+from dpscope.lessons.membership import infer_membership
+from dpscope.lessons.training_steps import watch_training
 from dpscope.planning.assumptions import Assumptions
 from dpscope.progress import unwatched
 from dpscope.reconstruction.attacks.trial import run_attacks
@@ -33,6 +36,12 @@ def attacks(device):
     run_attacks(sample_of(IMAGES, device=device), run, 1, [3.3, 1.1, 0.37, 0.037], unwatched)
 
 
+def lessons(device):
+    watch_training(1, 0, unwatched, device)
+    infer_membership(1, "marked", 0, unwatched, device)
+    leak_gradients(1, 0, unwatched, device)
+
+
 FEATURES = {
     "ε map, 32×32": (lambda device: dpscope.epsilon_map(**grid(32), delta=1e-5, device=device), 4),
     "Advantage map, 32×32": (lambda device: dpscope.advantage_map(**grid(32), device=device), 4),
@@ -46,6 +55,7 @@ FEATURES = {
         None,
     ),
     "All attacks, five runs": (attacks, None),
+    "The three lessons that train": (lessons, None),
     "Training lab, 10,000 images": (
         lambda device: run_lab(split(IMAGES, 0), Plan(suggested_runs(10_000)), device=device),
         60,

@@ -1,0 +1,79 @@
+"""The settings and results of the lessons that train. Unlike the lessons, this loads no torch."""
+
+from typing import NamedTuple
+
+from dpscope.arrays import Floats
+from dpscope.lessons.scoring import Attack, Histograms, Limit, Share
+from dpscope.mechanisms import DPSGD
+
+WATCHED_RUN = DPSGD(sampling_rate=0.05, noise_multiplier=1.5, steps=100)
+WATCHED_RECORDS = 4000
+
+PLANTED = {"marked": "A marked outlier", "ordinary": "An ordinary digit"}
+MODELS = 1000
+"""Trained with the planted record, and as many again without it."""
+MODEL_RECORDS = 100
+
+LINE_UP = 10
+TARGETS = 400
+
+
+class Model(NamedTuple):
+    size: int
+    """The number of weights."""
+    accuracy: Floats
+    """On held-out digits, after each step."""
+    pull: float
+    """The longest clipped gradient among the records that were checked."""
+    noise: float
+    """The measured standard deviation of the noise on a weight."""
+
+
+class Stages(NamedTuple):
+    """One step of the smallest model. Pictures are [10, side, side, 1], from 0 to 1."""
+
+    batch_size: int
+    clipped_share: float
+    batch: Floats
+    clipped_sum: Floats
+    noisy_sum: Floats
+    weights: Floats
+
+
+class Watched(NamedTuple):
+    models: list[Model]
+    steps: list[Stages]
+
+
+class Population(NamedTuple):
+    """Many models, half of them with the planted record."""
+
+    scores: Histograms
+    attack: Attack
+    accuracy: float
+    """Their mean accuracy on held-out digits."""
+
+
+class Membership(NamedTuple):
+    exposed: Population
+    private: Population
+    run: DPSGD
+    limit: Limit
+
+
+class Inverted(NamedTuple):
+    noise_multiplier: float
+    pictures: Floats
+    relative_error: float
+    """The root mean squared error, over that of the blind guess."""
+    picked: Share
+    """How often the attacker picks the record out of `LINE_UP` candidates."""
+    most_picked: float
+
+
+class Leakage(NamedTuple):
+    originals: Floats
+    blind_guess: Floats
+    exposed: Inverted
+    private: dict[float, Inverted]
+    """By ε, from the least."""

@@ -1,0 +1,33 @@
+"""The bundled images as features for a small classifier, and such features as pictures."""
+
+import math
+
+import torch
+from torch import Tensor
+
+from dpscope.arrays import Floats
+from dpscope.batching.torch_backend import backend_on
+from dpscope.reconstruction.catalogue import bundled_records
+
+NO_CLIPPING = 1e9
+"""A clipping norm that no gradient reaches. An infinite one would turn no noise into NaN."""
+
+
+def seeded(seed: int, device: object) -> torch.Generator:
+    return torch.Generator(backend_on(device).device).manual_seed(seed)
+
+
+def shuffled(source: str, generator: torch.Generator, *, shrink: int = 1) -> tuple[Tensor, Tensor]:
+    """Features and labels. The features are pixels from 0 to 1, and last a constant 1."""
+    records, device = bundled_records(source), generator.device
+    order = torch.randperm(len(records.values), generator=generator, device=device)
+    images = torch.tensor(records.values, device=device)[order] / 255
+    pixels = torch.nn.functional.avg_pool2d(images, shrink).flatten(1)
+    labels = torch.tensor(records.labels, device=device)[order].long()
+    return torch.nn.functional.pad(pixels, (0, 1), value=1), labels
+
+
+def as_pictures(features: Tensor) -> Floats:
+    side = math.isqrt(features.shape[-1] - 1)
+    pictures: Floats = features[:, :-1].clamp(0, 1).reshape(-1, side, side, 1).cpu().numpy()
+    return pictures

@@ -1,0 +1,102 @@
+"""An attack's measured curve, its confidence band, and the limit that it is held against."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from dpscope.accounting.measures import advantage, tradeoff
+from dpscope.arrays import Floats
+from dpscope.mechanisms import Mechanism
+
+CONFIDENCE = 0.95
+DELTA = 1e-5
+"""The δ of every lesson whose ε is not pure."""
+RATES: Floats = np.arange(101) / 100
+"""The false-positive rates at which curves are given."""
+IN_OR_OUT = np.array([[1], [0]])
+"""A first axis for trials: those with the target, then those without."""
+BINS = 61
+
+
+class Attack(NamedTuple):
+    """True-positive rates at `RATES`. The band holds at all of them at once."""
+
+    tpr: Floats
+    lower: Floats
+    upper: Floats
+    margin: float
+    """How far any one rate, and so the `accuracy`, can be off."""
+
+    @property
+    def accuracy(self) -> float:
+        """The share of right guesses at the best threshold, when both cases are equally likely."""
+        return (1 + float((self.tpr - RATES).max())) / 2
+
+
+class Limit(NamedTuple):
+    """The accountant's ceilings on an `Attack`'s true rates."""
+
+    tpr: Floats
+    accuracy: float
+
+
+class Share(NamedTuple):
+    """How often something succeeded, with Hoeffding's margin."""
+
+    accuracy: float
+    margin: float
+
+
+class Histograms(NamedTuple):
+    centres: Floats
+    present: Floats
+    absent: Floats
+    discrete: bool
+    """Whether `centres` are the outputs themselves, and not the middles of bins."""
+
+
+def measure(scores: Floats) -> Attack:
+    """The attack that says "present" above a threshold, and tosses a coin on it.
+
+    `scores` has independent trials along `IN_OR_OUT`. By the Dvoretzky–Kiefer–Wolfowitz
+    inequality, each row's distribution function is within the margin at every threshold.
+    """
+    thresholds, trials = np.unique(scores)[::-1], scores.shape[1]
+    tpr, fpr = (
+        np.append(0, 1 - np.searchsorted(np.sort(row), thresholds) / trials) for row in scores
+    )
+    margin = _margin(trials, (1 - CONFIDENCE) / 2)
+    return Attack(
+        tpr=np.interp(RATES, fpr, tpr),
+        lower=np.maximum(np.interp(RATES - margin, fpr, tpr, left=0) - margin, 0),
+        upper=np.minimum(np.interp(RATES + margin, fpr, tpr) + margin, 1),
+        margin=margin,
+    )
+
+
+def share_of(successes: int, trials: int) -> Share:
+    return Share(successes / trials, _margin(trials, 1 - CONFIDENCE))
+
+
+def limit_of(mechanism: Mechanism) -> Limit:
+    return Limit(1 - tradeoff(mechanism, fpr=RATES), (1 + advantage(mechanism)) / 2)
+
+
+def histograms(outputs: Floats) -> Histograms:
+    """The share of each row's trials in each bin. The farthest 1% are out of the picture."""
+    low, high = np.quantile(outputs, [0.005, 0.995], method="nearest")
+    if len(values := np.unique(outputs[(low <= outputs) & (outputs <= high)])) < BINS:
+        present, absent = (outputs[..., None] == values).mean(1)
+        return Histograms(values, present, absent, discrete=True)
+    edges = np.linspace(low, high, BINS + 1)
+    present, absent = (np.histogram(row, edges)[0] / len(row) for row in outputs)
+    return Histograms((edges[1:] + edges[:-1]) / 2, present, absent, discrete=False)
+
+
+def rms(errors: Floats) -> float:
+    return math.sqrt(np.square(errors).mean())
+
+
+def _margin(trials: int, failure: float) -> float:
+    return math.sqrt(math.log(2 / failure) / (2 * trials))

@@ -1,0 +1,176 @@
+"""The claims of the lessons that need no training."""
+
+import math
+
+import numpy as np
+import pytest
+from scipy import stats
+
+import dpscope
+from dpscope.lessons import budget, composition, one_count, scoring, sums, survey
+from dpscope.lessons.scoring import RATES
+from dpscope.progress import unwatched
+from tests.bands import is_under, reaches
+
+
+def test_a_band_holds_the_true_curve_as_often_as_it_says():
+    generator = np.random.default_rng(0)
+    truth = stats.norm.cdf(stats.norm.ppf(RATES) + 1)
+    attacks = [
+        scoring.measure(generator.normal(scoring.IN_OR_OUT, 1, (2, 300))) for _ in range(200)
+    ]
+    held = [np.all((each.lower <= truth) & (truth <= each.upper)) for each in attacks]
+    assert np.mean(held) >= scoring.CONFIDENCE
+    np.testing.assert_allclose(np.mean([a.tpr for a in attacks], 0)[2:], truth[2:], atol=0.015)
+
+
+def test_scores_that_tie_give_a_guess_and_scores_apart_give_certainty():
+    np.testing.assert_allclose(scoring.measure(np.zeros((2, 50))).tpr, RATES)
+    assert np.all(scoring.measure(scoring.IN_OR_OUT * np.ones((2, 50))).tpr == 1)
+
+
+@pytest.mark.parametrize(("epsilon", "people"), [(0.05, 100), (1, 1000), (4, 100_000)])
+def test_a_surveys_errors_match_their_closed_forms(epsilon, people):
+    found = survey.survey(epsilon, people, 0)
+    assert found.errors.laplace == pytest.approx(math.sqrt(2) / epsilon, rel=0.08)
+    response = math.sqrt(people * math.exp(epsilon)) / math.expm1(epsilon)
+    assert found.errors.response == pytest.approx(response, rel=0.05)
+    assert 1 - found.flip <= found.most_accuracy <= 1 - found.flip + 1e-9
+    assert np.all(np.diff([errors.laplace for errors in found.sweep]) < 0)
+
+
+def test_one_answer_shifts_the_odds_of_a_count_by_e_to_the_epsilon():
+    counts = survey.survey(1, 1000, 0).counts
+    above = counts.centres > 300.2
+    ratio = counts.present[above].sum() / counts.absent[above].sum()
+    assert ratio == pytest.approx(math.e, rel=0.06)
+
+
+def test_a_refused_query_spends_nothing():
+    generator, table = np.random.default_rng(0), np.ones(10, bool)
+    curator = budget.Curator(1, generator)
+    assert curator.count(table, 0.7) is not None
+    state = generator.bit_generator.state
+    assert curator.count(table, 0.4) is None
+    assert (curator.spent, generator.bit_generator.state) == (0.7, state)
+    assert all(curator.count(table, 0.1) is not None for _ in range(3))
+    assert curator.count(table, 1e-12) is None
+    assert curator.spent == 1
+
+
+def test_an_analyst_who_picks_each_epsilon_from_the_last_answer_stays_in_budget():
+    curator, granted, epsilon = budget.Curator(2, np.random.default_rng(1)), [], 0.5
+    for _ in range(100):
+        if (answer := curator.count(np.ones(10, bool), epsilon)) is None:
+            epsilon /= 2
+        else:
+            granted.append(epsilon)
+            epsilon = 0.3 if answer[0] > 10 else 0.07
+    assert len(set(granted)) > 3
+    assert 1.99 < curator.spent <= 2
+    assert math.fsum(granted) == pytest.approx(curator.spent, abs=1e-12)
+
+
+@pytest.mark.parametrize(("allowed", "answered"), [(0.1, 0), (0.6, 3), (0.7, 3), (10, 50)])
+def test_repeats_average_the_noise_away_only_without_a_budget(allowed, answered):
+    found = budget.average_away(allowed, 400, 0)
+    single = math.sqrt(2) / budget.COST
+    assert len(found.guarded.answers) == answered
+    assert found.guarded.spent.max() == budget.simple_sum(budget.COST, answered) <= allowed
+    assert found.unguarded.error == pytest.approx(single / 20, rel=0.15)
+    stuck = pytest.approx(single / math.sqrt(answered), rel=0.15) if answered else None
+    assert found.guarded.error == stuck
+
+
+@pytest.mark.parametrize(("queries", "epsilon"), [(1, 1), (7, 0.01), (60, 0.3), (100, 1)])
+def test_an_adaptive_analyst_stays_inside_tight_accounting(queries, epsilon):
+    found = composition.sequential(queries, epsilon, 0)
+    whole = dpscope.compose(dpscope.Laplace(1 / epsilon), repeat=queries)
+    bounds = dpscope.epsilon_bounds(whole, delta=scoring.DELTA)
+    assert bounds.lower <= found.tight[queries] <= min(bounds.upper, found.simple[queries])
+    assert found.tight[100] < 0.7 * found.simple[100]
+    assert is_under(found.adaptive, found.limit)
+    assert is_under(found.planned, found.limit)
+
+
+def test_adapting_really_helps():
+    found = composition.sequential(60, 0.5, 0)
+    assert (found.adaptive.lower > found.planned.upper).any()
+
+
+@pytest.mark.parametrize("groups", [5, 30])
+@pytest.mark.parametrize("memberships", [1, 5])
+def test_only_a_persons_own_groups_cost_anything(groups, memberships):
+    found = composition.parallel(groups, memberships, 0)
+    assert found.counts.sum() == composition.PEOPLE * memberships
+    assert (found.epsilon, found.simple) == (memberships / 2, groups / 2)
+    assert is_under(found.attack, found.limit)
+    assert reaches(found.attack, found.limit)
+
+
+@pytest.mark.parametrize("epsilon", [0.1, 1, 5])
+@pytest.mark.parametrize("name", one_count.TRANSFORMS)
+def test_no_transformation_improves_the_curve(name, epsilon):
+    found = one_count.post_process(name, epsilon, 0)
+    assert reaches(found.before, found.limit)
+    assert is_under(found.after, found.limit)
+    assert np.all(found.after.lower <= found.before.upper)
+    unmoved = np.array_equal(found.after.tpr, found.before.tpr)
+    assert unmoved == one_count.TRANSFORMS[name].reversible
+
+
+@pytest.mark.parametrize("size", [2, 10])
+def test_relatives_beat_one_records_limit_and_never_the_groups(size):
+    strangers, close, twins = (one_count.family(size, each, 0) for each in (0, 0.8, 1))
+    assert is_under(strangers.attack, strangers.record_limit)
+    assert not is_under(close.attack, close.record_limit)
+    assert all(is_under(each.attack, each.family_limit) for each in (strangers, close, twins))
+    assert reaches(twins.attack, twins.family_limit)
+    assert twins.epsilon == size * one_count.RECORD_EPSILON
+
+
+@pytest.mark.parametrize("clients", [3, 30])
+def test_masks_cancel_exactly_and_leave_each_message_uniform(clients):
+    generator = np.random.default_rng(0)
+    inputs = generator.integers(-1000, 1000, (2000, clients))
+    messages = sums.mask(inputs, generator)
+    assert np.all((messages.sum(1) - inputs.sum(1)) % sums.MODULUS == 0)
+    for seen in (messages[:, 0], messages[:, -1], messages[:, 1:].sum(1) % sums.MODULUS):
+        assert stats.kstest(seen / sums.MODULUS, "uniform").pvalue > 0.001
+
+
+@pytest.mark.parametrize(("clients", "epsilon"), [(3, 0.1), (30, 1), (12, 30)])
+def test_the_clients_shares_add_up_to_discrete_laplace_noise(clients, epsilon):
+    generator = np.random.default_rng(0)
+    noise = np.concatenate([sums.noise_shares(clients, epsilon, generator) for _ in range(10)])
+    law = stats.dlaplace(epsilon / sums.LARGEST)
+    points = law.ppf(np.arange(1, 50) / 50)
+    measured = (noise.sum(1)[:, None] <= points).mean(0)
+    np.testing.assert_allclose(measured, law.cdf(points), atol=0.02)
+
+
+@pytest.mark.parametrize("epsilon", [0.1, 1, 30])
+@pytest.mark.parametrize(
+    "hidden_sum",
+    [sums.masked_sum, lambda *settings: sums.encrypted_sum(*settings, unwatched)],
+    ids=["masked", "encrypted"],
+)
+def test_a_hidden_sum_is_exact_and_leaks_until_it_has_noise(hidden_sum, epsilon):
+    found = hidden_sum(4, epsilon, 0)
+    for exchange in found.exchanges:
+        assert exchange.total == sum(exchange.inputs)
+        assert not set(exchange.messages) & set(exchange.inputs)
+    bare, noisy = found.leaks
+    assert np.array_equal(bare.inferred, found.targets)
+    assert (bare.exact, bare.halves.accuracy) == (1, 1)
+    assert noisy.halves.accuracy - noisy.halves.margin <= found.most_accuracy
+    assert noisy.error == pytest.approx(math.sqrt(2) * sums.LARGEST / epsilon, rel=0.12)
+
+
+def test_a_seed_fixes_everything_but_the_ciphertexts():
+    first, again, other = (
+        sums.encrypted_sum(3, 1, seed, unwatched).exchanges[1] for seed in (0, 0, 1)
+    )
+    assert first.inputs == again.inputs != other.inputs
+    assert not set(first.messages) & set(again.messages)
+    assert min(first.messages).bit_length() > sums.KEY_BITS
