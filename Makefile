@@ -28,6 +28,7 @@ bench: .venv/.test
 	$(BIN)/python -m benchmarks.profiles
 	$(BIN)/python -m benchmarks.leakage
 	$(BIN)/python -m benchmarks.lab
+	$(BIN)/python -m benchmarks.lessons
 	$(BIN)/python -m benchmarks.drag
 
 gpu: .venv/.test

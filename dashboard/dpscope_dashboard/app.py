@@ -3,7 +3,15 @@
 import streamlit as st
 
 from dpscope_assets import ASSETS
-from dpscope_dashboard.pages import brief, compare, explore, privacy, reconstruction
+from dpscope_dashboard.pages import (
+    brief,
+    compare,
+    explore,
+    generalization,
+    learn,
+    privacy,
+    reconstruction,
+)
 
 
 def show() -> None:
@@ -13,7 +21,9 @@ def show() -> None:
         st.Page(explore.show, title="Explore", default=True),
         st.Page(privacy.show, title="Privacy", url_path="privacy"),
         st.Page(reconstruction.show, title="Reconstruction", url_path="reconstruction"),
+        st.Page(generalization.show, title="Generalization", url_path="generalization"),
         st.Page(compare.show, title="Compare", url_path="compare"),
         st.Page(brief.show, title="Brief", url_path="brief"),
+        st.Page(learn.show, title="Learn", url_path="learn"),
     ]
     st.navigation(pages, position="top").run()

@@ -30,10 +30,10 @@ class Opened(NamedTuple):
     problems: list[str]
 
 
-def write_link(scenario: Scenario) -> str:
+def write_link(scenario: Scenario, **instead: str) -> str:
     """Write every setting exactly, so that the link never depends on a default."""
     values = {name: spelt(getattr(scenario, name)) for name in SETTINGS}
-    return urlencode({"v": VERSION, **values}, safe=":,")
+    return urlencode({"v": VERSION, **values, **instead}, safe=":,")
 
 
 def read_link(query: str) -> Opened:

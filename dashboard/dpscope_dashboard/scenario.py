@@ -15,6 +15,7 @@ from dpscope.schedule import (
     steps_from_rate,
     trimmed_steps,
 )
+from dpscope_dashboard.course import FIRST_LESSON, Place
 from dpscope_dashboard.desk import Desk
 from dpscope_dashboard.kept import as_settings
 from dpscope_dashboard.recipes import Part, Recipe
@@ -77,6 +78,16 @@ class Scenario:
     sweep_rates_to: float = 0.5
     sweep_steps_from: int = 200
     sweep_steps_to: int = 20_000
+    generalization_tab: str = "risk"
+    posterior_kl: float = 5000
+    kappa_against: str = "dataset_size"
+    target_risk: float = 0.3
+    risk_solve_for: str = "noise_multiplier"
+    certified: str = "model"
+    lab_model: str = "linear"
+    lab_settings: str = "suggested"
+    lab_tries: int = 1
+    lesson: Place = FIRST_LESSON
 
     desk: Desk = dataclasses.field(default_factory=Desk, compare=False, repr=False)
     """The viewer's own data. It is no setting, and no link holds it."""

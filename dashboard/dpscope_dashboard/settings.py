@@ -9,6 +9,8 @@ from dpscope.parameters import Choice, Parameter, Rule
 from dpscope.planning.targets import TARGETS
 from dpscope.reconstruction.attacks.outcomes import ATTACKS
 from dpscope.reconstruction.catalogue import SOURCES
+from dpscope_dashboard import generalization_settings
+from dpscope_dashboard.course import LESSON
 from dpscope_dashboard.desk import OWN_PREFIX
 from dpscope_dashboard.kept import TITLE, KeptRule
 from dpscope_dashboard.recipes import RecipeRule, ShortlistRule
@@ -137,6 +139,8 @@ VIEWING: list[Rule] = [
     COMMON_EPSILON,
     parameters.HYPER_PRIOR,
     *SWEEP_RANGE,
+    *generalization_settings.RULES,
+    LESSON,
     AXES,  # Last in a link: no part of its value is a valid one, so a cut is always noticed.
 ]
 """What the viewer is looking at, apart from the run."""

@@ -8,7 +8,12 @@ LINK = "link"
 """The session's scenario, as a link. It carries the scenario from page to page, and a page
 that sets it moves the sliders."""
 
-_STYLES = ("page", "cards", "tabs", "editor", "pictures", "controls", "data", "brief", "narrow")
+_STYLES = (
+    *("page", "cards", "tabs", "editor", "pictures", "controls", "data", "brief"),
+    "generalization",
+    "learn",
+    "narrow",
+)
 _CSS = "".join((STATIC / "styles" / f"{name}.css").read_text(encoding="utf-8") for name in _STYLES)
 _LOADER = (STATIC / "loader.js").read_text(encoding="utf-8")
 

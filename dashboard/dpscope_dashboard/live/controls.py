@@ -8,6 +8,9 @@ from dpscope import parameters
 from dpscope.parameters import Choice, Parameter
 from dpscope.planning.targets import TARGETS
 from dpscope_dashboard import rounding
+from dpscope_dashboard.course import GLOSSARY
+from dpscope_dashboard.glossary import TERM_OF_SETTING, TERMS
+from dpscope_dashboard.link import write_link
 from dpscope_dashboard.live import slider
 from dpscope_dashboard.live.nodes import Child, Node, element
 from dpscope_dashboard.scenario import Scenario
@@ -72,15 +75,24 @@ def chooser(choice: Choice, scenario: Scenario) -> Node:
     """A `switch` with its label and help."""
     row = element("div.control-row", element("span", choice.label), switch(choice, scenario))
     shown = choice.options[getattr(scenario, choice.name)]
-    return _control(choice.name, shown, [row], element("p.help", choice.help))
+    help_text = element("p.help", choice.help, " ", _more(choice.name, scenario))
+    return _control(choice.name, shown, [row], help_text)
 
 
 def box(parameter: Parameter, scenario: Scenario, *, helped: bool = True) -> Node:
     """A number to type, with its slider if it has one. Unless `helped`, help is a tooltip."""
-    value, identity = getattr(scenario, parameter.name), f"dp-{parameter.name}"
-    text = _typed(parameter, value)
+    name = parameter.name
+    more = _more(name, scenario) if helped else None
+    return number_box(parameter, getattr(scenario, name), name=name, helped=helped, more=more)
+
+
+def number_box(
+    parameter: Parameter, value: float, *, name: str, helped: bool = True, more: Child = None
+) -> Node:
+    """A `box` for the view's field `name`. `more` follows its help."""
+    text, identity = _typed(parameter, value), f"dp-{name}"
     entry = _entry(
-        parameter.name,
+        name,
         text,
         id=identity,
         title=None if helped else parameter.help,
@@ -90,10 +102,10 @@ def box(parameter: Parameter, scenario: Scenario, *, helped: bool = True) -> Nod
     label = element("label", f"{parameter.label} ", element("i", parameter.symbol), for_=identity)
     rows = [
         element("div.control-row", label, entry),
-        slider_for(parameter, value) if parameter.slider else None,
+        slider_for(parameter, value, name=name) if parameter.slider else None,
     ]
-    help_text = element("p.help", parameter.help, id=f"{identity}-help") if helped else None
-    return _control(parameter.name, text, rows, help_text)
+    help_text = element("p.help", element("span", parameter.help, id=f"{identity}-help"), " ", more)
+    return _control(name, text, rows, help_text if helped else None)
 
 
 def text_box(name: str, label: str, text: str, help_text: str) -> Node:
@@ -151,9 +163,10 @@ def run_controls(scenario: Scenario, boxes: Sequence[Parameter], tools: Sequence
         element("b", f"{scenario.steps:,}", data_testid="steps"),
         title=parameters.STEPS.help,
     )
+    glossary = element("a.detail", "Glossary", href=_glossary_url(scenario, GLOSSARY))
     return element(
         "section.card.controls",
-        element("h2", "Training run"),
+        element("div.card-top", element("h2", "Training run"), glossary),
         *(box(parameter, scenario) for parameter in SLIDERS),
         steps,
         *(box(parameter, scenario) for parameter in boxes),
@@ -179,6 +192,19 @@ def in_page_words(message: str) -> str:
         lambda name: _LABELS[name[0]].lower() if name[0] in _LABELS else name[0], message
     )
     return text[0].upper() + text[1:] if text[0].isascii() else text
+
+
+def _more(setting: str, scenario: Scenario) -> Child:
+    """A link to the setting's term. The keyboard skips these, and has one to the whole glossary."""
+    if (term := TERM_OF_SETTING.get(setting)) is None:
+        return None
+    address = _glossary_url(scenario, f"{GLOSSARY}:{term}")
+    return element("a", "More", href=address, title=f"Glossary: {TERMS[term].title}", tabindex=-1)
+
+
+def _glossary_url(scenario: Scenario, place: str) -> str:
+    """It holds the whole scenario, because following it starts a new session."""
+    return f"learn?{write_link(scenario, lesson=place)}"
 
 
 def _control(name: str, shown: str, rows: Sequence[Child], help_text: Child) -> Node:

@@ -1,0 +1,54 @@
+"""The live part of Learn: one lesson at a time, or the glossary."""
+
+from dpscope_dashboard.course import GLOSSARY, LESSONS
+from dpscope_dashboard.live.nodes import Node, element
+from dpscope_dashboard.live.view import View
+from dpscope_dashboard.scenario import Scenario
+from dpscope_dashboard.views import waiting
+from dpscope_dashboard.views.learn import (
+    counting,
+    hidden_sums,
+    navigation,
+    properties,
+    terms,
+    training,
+)
+
+_SLIDES = {
+    "epsilon": (counting.EPSILON_SETUP, counting.what_epsilon_means),
+    "budget": (counting.BUDGET_SETUP, counting.the_budget),
+    "sequential": (properties.SEQUENTIAL_SETUP, properties.sequential),
+    "parallel": (properties.PARALLEL_SETUP, properties.parallel),
+    "postprocessing": (properties.POSTPROCESSING_SETUP, properties.post_processing),
+    "groups": (properties.GROUPS_SETUP, properties.groups),
+    "dpsgd": (training.DPSGD_SETUP, training.dpsgd),
+    "membership": (training.MEMBERSHIP_SETUP, training.membership),
+    "leakage": (training.LEAKAGE_SETUP, training.leakage),
+    "aggregation": (hidden_sums.AGGREGATION_SETUP, hidden_sums.aggregation),
+    "encryption": (hidden_sums.ENCRYPTION_SETUP, hidden_sums.encryption),
+    GLOSSARY: (terms.SETUP, terms.glossary),
+}
+"""Each lesson's line under the title, and its body."""
+
+
+def header(scenario: Scenario) -> Node:
+    place = scenario.lesson
+    return element(
+        "header.header.question",
+        element("h1", LESSONS[place.name].question),
+        navigation.turner(place),
+        element("p.lesson", _SLIDES[place.name][0]),
+    )
+
+
+def body(scenario: Scenario) -> Node:
+    return _SLIDES[scenario.lesson.name][1](scenario)
+
+
+VIEW = View(
+    header=header,
+    body=body,
+    controls=navigation.sidebar,
+    fields=navigation.FIELDS,
+    actions={**waiting.ACTIONS, "draw": navigation.draw_again},
+)

@@ -1,0 +1,28 @@
+"""The glossary: the chosen term in large type, and all of them to choose from."""
+
+from dpscope_dashboard.course import GLOSSARY, LESSONS
+from dpscope_dashboard.glossary import TERMS
+from dpscope_dashboard.live.nodes import Node, element
+from dpscope_dashboard.scenario import Scenario
+from dpscope_dashboard.views.learn.navigation import go_to
+
+SETUP = "Choose a term. Each has a link of its own, in the address bar."
+
+
+def glossary(scenario: Scenario) -> Node:
+    term = TERMS[scenario.lesson["term"]]
+    others = (
+        go_to(each.title, f"{GLOSSARY}:{name}", current=each is term)
+        for name, each in TERMS.items()
+    )
+    return element(
+        "div.answers",
+        element(
+            "section.card.term",
+            element("h2", term.title),
+            element("p", term.meaning, data_testid="meaning"),
+            go_to(f"See it in “{LESSONS[term.lesson].title}”", term.lesson),
+            aria_live="polite",
+        ),
+        element("nav.card.terms", *others, aria_label="Terms"),
+    )

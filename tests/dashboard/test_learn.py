@@ -1,0 +1,180 @@
+import itertools
+import json
+import subprocess
+import sys
+from urllib.parse import urlsplit
+
+import pytest
+
+from dpscope.lessons.scoring import Share
+from dpscope.parameters import Choice
+from dpscope_dashboard.course import GLOSSARY, LESSONS, Place
+from dpscope_dashboard.desk import Desk
+from dpscope_dashboard.glossary import TERM_OF_SETTING, TERMS
+from dpscope_dashboard.link import read_link, write_link
+from dpscope_dashboard.live.controls import INPUTS
+from dpscope_dashboard.live.slider import last_position, position_of, value_at
+from dpscope_dashboard.scenario import Scenario
+from dpscope_dashboard.views.learn.slide import against
+from tests.frames import after, figures, frame, marked, nodes, text
+
+SLOW = ("dpsgd", "membership", "leakage", "encryption")
+QUICK = [name for name in LESSONS if name not in (*SLOW, GLOSSARY)]
+
+
+def ends(name):
+    rules = (rule for rule, _ in LESSONS[name].controls.values())
+    return [list(rule.options) if isinstance(rule, Choice) else rule.slider for rule in rules]
+
+
+def link(name, values):
+    return ":".join([name, *map(str, values)])
+
+
+def takeaway(lesson):
+    return marked(frame("learn", lesson=lesson, desk=Desk(waits=True)), "data-testid")["takeaway"]
+
+
+@pytest.mark.parametrize(
+    "lesson",
+    [
+        *(link(name, values) for name in QUICK for values in itertools.product(*ends(name))),
+        *(link(name, values) for name in SLOW for values in zip(*ends(name), strict=True)),
+    ],
+)
+def test_the_ends_of_every_control(lesson):
+    drawn = frame("learn", lesson=lesson, desk=Desk(waits=True))
+    json.dumps(drawn, allow_nan=False)
+    assert 1 <= len(figures(drawn)) <= 2
+    said = marked(drawn, "data-testid")["takeaway"]
+    assert said.endswith(".")
+    assert "fluke" not in said
+    assert "NaN" not in text(drawn["tree"])
+    warned = "not cryptography to deploy" in text(drawn["tree"])
+    assert warned == lesson.startswith(("aggregation", "encryption"))
+
+
+@pytest.mark.parametrize(
+    ("lesson", "said"),
+    [
+        ("epsilon:1", "ε = 1 is strong"),
+        ("epsilon:10", "is between strong and weak"),
+        ("epsilon:10.2", "is weak"),
+        ("budget:1:5", "So far 5 answers cost ε = 1 of 1"),
+        ("budget:1:6", "refuses query 6"),
+        ("budget:0.1:1", "refuses query 1, and a refusal spends nothing: no answer is ever given"),
+        ("sequential:2:0.3", "saves next to nothing"),
+        ("sequential:60:0.3", "ε = 18.0. Tight accounting brings that down to 10.9"),
+        ("sequential:100:1", "sets no useful limit"),
+        ("parallel:30:1", "all 30 cost the same ε = 0.500"),
+        ("parallel:30:3", "add up to ε = 1.50"),
+        ("postprocessing:sharpen", "does not move"),
+        ("groups:1", "With no relatives"),
+        ("groups:5:0", "does not measurably pass"),
+        ("groups:5:1", "Relatives give the target away"),
+    ],
+)
+def test_a_takeaway_follows_the_numbers(lesson, said):
+    assert said in takeaway(lesson)
+
+
+def test_a_measurement_over_its_limit_is_never_said_to_be_within_it():
+    assert "within the limit of 60.1%" in against(Share(0.6, 0.02), 0.6001)
+    assert "up to sampling error" in against(Share(0.61, 0.02), 0.6)
+    assert "over the limit" in against(Share(0.63, 0.02), 0.6)
+
+
+@pytest.mark.parametrize("name", LESSONS)
+def test_a_bare_name_opens_a_lesson_and_its_link_comes_back(name):
+    scenario, problems = read_link(f"lesson={name}")
+    assert (scenario.lesson.name, problems) == (name, [])
+    assert read_link(write_link(scenario)) == (scenario, [])
+    assert 1 <= len(LESSONS[name].controls) <= 2
+
+
+def test_an_arrow_key_can_reach_every_stop():
+    rules = {
+        r
+        for each in LESSONS.values()
+        for r, _ in each.controls.values()
+        if not isinstance(r, Choice)
+    }
+    for rule in rules:
+        stops = range(last_position(rule) + 1)
+        assert [position_of(rule, rule.check(value_at(rule, stop))) for stop in stops] == [*stops]
+
+
+@pytest.mark.parametrize(
+    ("fault", "named"),
+    [
+        ("nothing", "name must be epsilon or budget"),
+        ("budget:11", "budget must be a number from 0.1 to 10"),
+        ("budget:1:2.5", "queries must be a whole number"),
+        ("budget:1:5:-1", "seed must be"),
+        ("budget:1:5:0:0", "write budget:budget:queries:seed"),
+        ("glossary:word", "term must be"),
+    ],
+)
+def test_a_faulty_lesson_is_named(fault, named):
+    (problem,) = read_link(f"lesson={fault}").problems
+    assert named in problem
+
+
+def test_controls_change_only_the_lesson():
+    start = {"lesson": "budget:2:50:7", "epochs": 3}
+    for change, lesson in [
+        (("slider", "budget-queries", "0"), "budget:2:1:7"),
+        (("text", "budget-budget", "0.35"), "budget:0.35:50:7"),
+        (("text", "budget-budget", "99"), "budget:2:50:7"),
+        (("slider", "groups-size", "3"), "budget:2:50:7"),
+        (("action", "draw", ""), "budget:2:50:8"),
+        (("text", "lesson", "groups"), "groups:5:0.8:0"),
+    ]:
+        assert after("learn", *change, **start) == Scenario(lesson=lesson, epochs=3)
+    refused = frame("learn", ("text", "budget-budget", "99"), **start)
+    assert marked(refused, "role")["alert"].endswith("It stays at 2.")
+
+
+@pytest.mark.parametrize("name", QUICK)
+def test_a_seed_repeats_its_draw_and_another_does_not(name):
+    places = (Place.parse(name).changed(seed=seed) for seed in (0, 0, 10**15))
+    first, again, other = (figures(frame("learn", lesson=place)) for place in places)
+    assert first == again != other
+
+
+@pytest.mark.parametrize("name", SLOW)
+def test_a_slow_lesson_shows_progress_and_can_be_cancelled(name):
+    settings = {"lesson": name, "desk": Desk()}
+    assert marked(frame("learn", **settings), "aria-busy")
+    cancelled = frame("learn", ("action", "cancel", ""), **settings)
+    assert marked(cancelled, "data-testid") == {"reason": "You cancelled it."}
+
+
+def test_every_term_has_a_link_and_a_lesson():
+    assert TERM_OF_SETTING.keys() <= INPUTS.keys()
+    for name, term in TERMS.items():
+        drawn = frame("learn", lesson=f"glossary:{name}")
+        assert marked(drawn, "data-testid")["meaning"] == term.meaning
+        assert LESSONS[term.lesson].title in marked(drawn, "value")[term.lesson]
+
+
+def test_help_links_to_the_glossary_with_the_whole_scenario_and_one_tab_stop():
+    settings = {"epochs": 7, "title": "A & B", "privacy_tab": "assumptions"}
+    found = (node["attributes"] for node in nodes(frame("privacy", **settings)["tree"]))
+    links = [each for each in found if each.get("href", "").startswith("learn?")]
+    assert sum("tabindex" not in each for each in links) == 1
+    terms = set()
+    for each in links:
+        scenario, problems = read_link(urlsplit(each["href"]).query)
+        assert (scenario, problems) == (Scenario(**settings, lesson=scenario.lesson), [])
+        terms.add(scenario.lesson["term"])
+    assert {"sampling", "noise", "epochs", "delta", "neighbours", "group", "composition"} <= terms
+
+
+def test_the_quick_lessons_load_no_torch():
+    script = (
+        "import sys; from tests.frames import frame\n"
+        f"for name in {QUICK}: frame('learn', lesson=name)\n"
+        "assert not {'torch', 'phe'} & set(sys.modules)"
+    )
+    assert subprocess.run([sys.executable, "-c", script], check=False).returncode == 0
