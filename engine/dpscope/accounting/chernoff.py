@@ -2,8 +2,10 @@
 
 import dataclasses
 import math
+import operator
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from functools import cached_property, reduce
 from typing import NamedTuple
 
 from dpscope.accounting.lattice import Lattice
@@ -47,34 +49,34 @@ class Sum:
         # The tail of a few steps can be far steeper than their deviation suggests.
         terms = tuple(terms)
         xp = backend_of(terms[0].step.indices)
-        deviation = xp.sqrt(sum(copies * step.variance for step, copies in terms))
+        deviation = xp.sqrt(_added(copies * step.variance for step, copies in terms))
         spans = (step.losses[..., -1:] - step.losses[..., :1] for step, _ in terms)
         least = 1 / xp.max(xp.join(deviation, *spans))
-        most = xp.maximum(512 / sum(copies for _, copies in terms), 16) / deviation
+        most = xp.maximum(512 / _added(copies for _, copies in terms), 16) / deviation
         last = xp.ceil(xp.log(most / least) / math.log(ORDER_RATIO))
         count = int(last.max()) + 1
         orders = least * ORDER_RATIO ** xp.minimum(xp.arange(count), last)
         both = xp.join(orders, -orders)
-        moments: Array = sum(copies * step.log_moments(both) for step, copies in terms) + LOG_MARGIN
+        moments = _added(copies * step.log_moments(both) for step, copies in terms) + LOG_MARGIN
         return cls(terms, orders, moments[..., :count], moments[..., count:])
 
     @property
     def spacing(self) -> Column:
         return self.terms[0].step.spacing
 
-    @property
+    @cached_property
     def count(self) -> Column:
-        return sum(copies for _, copies in self.terms)
+        return _added(copies for _, copies in self.terms)
 
     def total(self, of: Callable[[Lattice], Column]) -> Column:
         """Add up something over all steps."""
-        return sum(copies * of(step) for step, copies in self.terms)
+        return _added(copies * of(step) for step, copies in self.terms)
 
-    @property
+    @cached_property
     def infinite_mass(self) -> Column:
         return self.total(lambda step: step.infinite_mass)
 
-    @property
+    @cached_property
     def largest_loss(self) -> Column:
         return self.total(lambda step: step.losses[..., -1:])
 
@@ -150,3 +152,8 @@ def log_hockey_stick_factor(orders: Array) -> Array:
     """ln of c^c / (c + 1)^(c + 1), the least k with (1 − e^−x)₊ ≤ k·e^(c·x) for all x."""
     xp = backend_of(orders)
     return -orders * xp.log1p(1 / orders) - xp.log1p(orders)
+
+
+def _added(parts: Iterable[Array]) -> Array:
+    """`sum` would first add a zero, which costs as much as the rest when there is one part."""
+    return reduce(operator.add, parts)

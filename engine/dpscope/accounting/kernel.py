@@ -63,7 +63,9 @@ def power(offsets: Spectrum, count: Column) -> Spectrum:
     # The floor spares exp its slow path for results that underflow. It is far below NEGLIGIBLE.
     sizes = xp.exp(xp.maximum(count / 2 * xp.log1p(squares), -200))
     growth = xp.exp(xp.maximum((count / 2 - 1) * xp.log1p(squares + 3 * errors), -200))
-    result = Spectrum(sizes * (xp.cos(angles) + 1j * xp.sin(angles)), count * errors * growth)
+    result = Spectrum(
+        xp.complex(sizes * xp.cos(angles), sizes * xp.sin(angles)), count * errors * growth
+    )
     if (once := count == 1).any():  # The root of |φ|² would lose half the digits of a small φ.
         return Spectrum(
             xp.where(once, 1 + values, result.values), xp.where(once, errors + ULP, result.errors)
@@ -118,4 +120,4 @@ def log_sum(logs: Array) -> Column:
 def _turns(angles: Array) -> Array:
     """e^(−i·angles) − 1, precise for small angles too."""
     xp = backend_of(angles)
-    return -2 * xp.sin(angles / 2) ** 2 - 1j * xp.sin(angles)
+    return xp.complex(-2 * xp.sin(angles / 2) ** 2, -xp.sin(angles))

@@ -8,7 +8,7 @@ import math
 from abc import abstractmethod
 from collections.abc import Iterable
 from dataclasses import dataclass
-from functools import reduce
+from functools import cached_property, reduce
 from typing import ClassVar
 
 import numpy as np
@@ -38,10 +38,12 @@ class MixturePair(Pair):
     @abstractmethod
     def _loss_at(self, outputs: Array) -> Array: ...
 
+    @cached_property
     def _log_weights(self) -> list[Column]:
         """ln of the chance that j = 0, 1, … of the records join the step."""
-        xp = backend_of(self.q)
-        return [xp.log1p(-self.q), xp.log(self.q)]
+        xp, k = backend_of(self.q), self.group_size
+        out, within = xp.log1p(-self.q), xp.log(self.q)
+        return [math.log(math.comb(k, j)) + j * within + (k - j) * out for j in range(k + 1)]
 
     def size(self) -> Size:
         xp, (losses, masses) = backend_of(self.q), self._quadrature()
@@ -61,7 +63,7 @@ class MixturePair(Pair):
 
     def _quadrature(self) -> tuple[Array, Array]:
         """Losses, and masses that integrate smooth functions of them under P."""
-        xp, log_weights = backend_of(self.q), self._log_weights()
+        xp, log_weights = backend_of(self.q), self._log_weights
         nodes, weights = self.sigma * xp.array(_NODES), xp.array(_WEIGHTS)
         losses = self._loss_at(xp.join(*(j + nodes for j in range(len(log_weights)))))
         return losses, xp.join(*(xp.exp(weight) * weights for weight in log_weights))
@@ -75,7 +77,7 @@ class MixturePair(Pair):
         They are geometric steps in the loss's long upper tail, so a thousand knots do the work
         of a hundred thousand. Less noise stretches that tail.
         """
-        xp, log_weights = backend_of(self.q), self._log_weights()
+        xp, log_weights = backend_of(self.q), self._log_weights
         log_share, end = xp.log(tail / len(log_weights)), 1 + 0 * tail
         for j, log_weight in enumerate(log_weights):
             chance = xp.exp(xp.minimum(log_share - log_weight, math.log(0.5)))
@@ -88,7 +90,7 @@ class MixturePair(Pair):
     def _tails(self, z: Array, direction: int) -> tuple[LogTails, LogTails]:
         """The tails at x = σ·z of the mixture, shifted up or down, and those of N(0, σ²)."""
         log_ndtr = backend_of(z).special.log_ndtr
-        first, *rest = self._log_weights()
+        first, *rest = self._log_weights
         centred = LogTails(log_ndtr(z), log_ndtr(-z))
         mixture = LogTails(first + centred.below, first + centred.above)
         for j, weight in enumerate(rest, 1):
@@ -143,21 +145,19 @@ class SampledGaussianPair(MixturePair):
         terms = log_weights + _log_expm1(k * (k - 1) / (2 * self.sigma**2))
         return float(np.logaddexp.reduce(terms, initial=0))
 
-    def _log_weights(self) -> list[Column]:
-        (out, within), k = super()._log_weights(), self.group_size
-        return [math.log(math.comb(k, j)) + j * within + (k - j) * out for j in range(k + 1)]
-
+    @cached_property
     def _lines(self) -> list[Column]:
         """The loss is ln Σ exp(line[j] + j·u), in terms of the rate u = x/σ²."""
-        return [weight - j**2 / 2 / self.sigma**2 for j, weight in enumerate(self._log_weights())]
+        return [weight - j**2 / 2 / self.sigma**2 for j, weight in enumerate(self._log_weights)]
 
     def _loss_at(self, outputs: Array) -> Array:
         rates = outputs / self.sigma**2
-        return _log_add(line + j * rates for j, line in enumerate(self._lines()))
+        lowest, *lines = self._lines
+        return _log_add([lowest, *(line + j * rates for j, line in enumerate(lines, 1))])
 
     def _rate_at(self, losses: Array) -> Array:
         """Invert the loss. No output has a loss below line[0], and there the rate is −∞."""
-        xp, (lowest, *lines) = backend_of(losses), self._lines()
+        xp, (lowest, *lines) = backend_of(losses), self._lines
         possible = losses > lowest
         wanted = losses + xp.log(-xp.expm1(xp.where(possible, lowest - losses, -1.0)))
         rates = reduce(xp.minimum, ((wanted - line) / j for j, line in enumerate(lines, 1)))
@@ -183,7 +183,7 @@ class ReplacedRecordPair(MixturePair):
 
     def log_tails(self, losses: Array) -> tuple[LogTails, LogTails]:
         # The loss is l at x = σ²·(l/2 + asinh(sinh(l/2)/a)), with a = q·e^(−1/2σ²)/(1 − q).
-        xp, (out, within), size = backend_of(losses), self._log_weights(), abs(losses)
+        xp, (out, within), size = backend_of(losses), self._log_weights, abs(losses)
         with np.errstate(divide="ignore"):
             log_sinh = size / 2 + xp.log(-xp.expm1(-size) / 2)
         log_ratio = log_sinh + out - within + 0.5 / self.sigma**2
@@ -193,7 +193,7 @@ class ReplacedRecordPair(MixturePair):
         return self._tails(z, 1)[0], self._tails(z, -1)[0]
 
     def _loss_at(self, outputs: Array) -> Array:
-        out, within = self._log_weights()
+        out, within = self._log_weights
         p, q = (
             _log_add([out + 0 * x, within + (x - 0.5) / self.sigma**2]) for x in (outputs, -outputs)
         )

@@ -51,11 +51,22 @@ class Backend:
         """The first place of the largest value, for `take`."""
         return values.argmax(axis=-1, keepdims=True)
 
+    def clip(self, values: Array, low: float, high: float) -> Array:
+        return self.minimum(self.maximum(values, low), high)
+
     def take(self, values: Array, places: Array) -> Array:
         return values[places] if values.ndim == 1 else np.take_along_axis(values, places, -1)
 
     def join(self, *parts: Array) -> Array:
         return np.concatenate(parts, axis=-1)
+
+    def complex(self, real: Array, imaginary: Array) -> Array:
+        values = real.astype(np.complex128)
+        values.imag = imaginary
+        return values
+
+    def diff(self, values: Array) -> Array:
+        return values[..., 1:] - values[..., :-1]
 
     def flip(self, values: Array) -> Array:
         return values[..., ::-1]

@@ -59,6 +59,9 @@ class TorchBackend(Backend):
     def join(self, *parts: Array) -> Array:
         return torch.cat(parts, -1)
 
+    def complex(self, real: Array, imaginary: Array) -> Array:
+        return torch.complex(real, imaginary)
+
     def flip(self, values: Array) -> Array:
         return values.flip(-1)
 
