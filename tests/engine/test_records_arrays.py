@@ -34,10 +34,9 @@ def idx(array):
     return header + array.astype(np.uint8).tobytes()
 
 
-def claiming(shape):
-    header = {"descr": "|u1", "fortran_order": False, "shape": shape}
-    np.lib.format.write_array_header_1_0(buffer := io.BytesIO(), header)
-    return buffer.getvalue()
+def claiming(shape, descr="|u1"):
+    header = f"{{'descr': {descr!r}, 'fortran_order': False, 'shape': {shape}}}".encode()
+    return b"\x93NUMPY\1\0" + struct.pack("<H", len(header)) + header
 
 
 @pytest.mark.parametrize(
@@ -116,7 +115,9 @@ def test_idx_from_a_file_a_folder_and_an_upload(tmp_path):
         np.testing.assert_array_equal(records.labels, LABELS, strict=True)
 
 
+SIGNALLING_NAN = np.full(10, 0x7F800001, np.uint32).view(np.float32)
 REFUSED = [
+    ("a.npz", npz(x_train=SIGNALLING_NAN, x_test=np.ones(10)), r"\[0\] is NaN"),
     ("a.npy", npy(np.array([{}] * 10)), "pickle"),
     ("a.npy", pickle.dumps(GREY), "pickle"),
     ("a.npz", pickle.dumps(GREY), "pickle"),
@@ -132,6 +133,12 @@ REFUSED = [
     ("a.npy", npy(GREY[:5]), "at least 6"),
     ("a.npy", claiming((10**6, 10**3, 10**3)), "limit of 1 GiB"),
     ("a.npy", claiming((10**6 + 1, 2)), "limit of 1,000,000 records"),
+    ("a.npy", claiming("(" + "1+" * 4000 + "1,)"), "corrupt, or not a .npy"),
+    ("a.npy", claiming((10,), descr=()), "or not a .npy"),
+    ("a.npy", claiming("(0x" + "f" * 5000 + ",)"), "an impossible shape"),
+    ("a.npy", claiming((10, True)) + bytes(10), "gives an impossible shape"),
+    ("a.idx", struct.pack(">HBB255I", 0, 8, 255, 8, *[2**31] * 254), "impossible shape"),
+    ("a.npz", npz(x=GREY, y=np.full(10, 2**31, np.uint32).view("U1")), "a label is not text"),
     ("a.npz", npz(images=GREY)[:-30], "corrupt"),
     ("a.npz", npz(images=GREY, labels=LABELS[:9]), "9 labels for 10 records"),
     ("a.npz", npz(first=GREY, second=GREY), "could be any of"),
@@ -147,6 +154,50 @@ REFUSED = [
 def test_refusals_name_the_file_and_the_cause(name, content, cause):
     with pytest.raises(ValueError, match=f"'{name}.*{cause}"):
         read_records([(name, content)])
+
+
+def test_a_header_from_python_2_reads_without_a_warning():
+    records = read_records([("a.npy", claiming("(10L, 6L, 7L)") + GREY.tobytes())])
+    np.testing.assert_array_equal(records.values, GREY, strict=True)
+
+
+def test_an_old_name_of_a_type_reads_without_a_warning():
+    labels = claiming((10,), descr="a1") + b"ab" * 5
+    records = read_records([("x.npy", npy(GREY)), ("y.npy", labels)])
+    assert records.labels.tolist() == ["a", "b"] * 5
+
+
+def test_features_may_span_more_than_a_float_holds():
+    features = np.array([[1.7e308, 0.5], [-1.7e308, 0.25]] * 3)
+    np.testing.assert_array_equal(read_records([("a.npy", npy(features))]).values, features)
+
+
+def test_labels_past_the_largest_double_are_left_out():
+    huge = np.full(10, np.finfo(np.longdouble).max)
+    assert read_records([("a.npz", npz(images=GREY, labels=huge))]).labels is None
+
+
+LONG = "a" * 5000
+FIELDS = np.zeros(10, [(LONG, "u1")])
+WORDY = {
+    "a name": (LONG + ".npy", b""),
+    "a type": ("a.npy", npy(FIELDS)),
+    "the types of splits": ("a.npz", npz(x_train=GREY, x_test=FIELDS)),
+    "a zip's complaint": ("a.npz", npz(**{LONG: GREY}).replace(b"aaa", b"bbb", 1)),
+}
+
+
+@pytest.mark.parametrize("file", WORDY.values(), ids=WORDY)
+def test_a_refusal_stays_short(file):
+    with pytest.raises(ValueError, match=r"^Cannot read .{,600}$"):
+        read_records([file])
+
+
+def test_a_long_name_keeps_its_ends_in_the_summary():
+    summary = read_records([(f"first/{LONG}/last.npy", npy(GREY))]).notes[0]
+    assert len(summary) < 400
+    assert "'first/a" in summary
+    assert "a/last.npy'" in summary
 
 
 def test_limits_on_input_and_on_decompressed_size(monkeypatch):

@@ -98,6 +98,19 @@ def test_16_bit_images_keep_their_depth():
     np.testing.assert_allclose(values, [deep / 65535, *GREY[1:] / 255], rtol=1e-6)
 
 
+def test_16_bit_colour_is_read_at_8_bits_with_a_note():
+    header = struct.pack(">IIBBBBB", 10, 6, 16, 2, 0, 0, 0)
+    lines = b"".join(b"\0" + line.repeat(2).tobytes() for line in COLOUR[0])
+    deep = b"\x89PNG\r\n\x1a\n" + b"".join(
+        struct.pack(">I", len(chunk) - 4) + chunk + struct.pack(">I", zlib.crc32(chunk))
+        for chunk in (b"IHDR" + header, b"IDAT" + zlib.compress(lines), b"IEND")
+    )
+    records = read_records(uploads(deep, COLOUR))
+    np.testing.assert_array_equal(records.values, COLOUR, strict=True)
+    assert says(records, "Read 1 image with 16-bit colour")
+    assert not says(read_records(uploads(encoded(GREY[0].astype(np.uint16)))), "16-bit colour")
+
+
 def test_exif_rotation_comes_before_the_choice_of_size():
     turned = [(f"{i}.png", encoded(np.rot90(x), exif=oriented(6))) for i, x in enumerate(GREY)]
     np.testing.assert_array_equal(read_records(turned).values, GREY)

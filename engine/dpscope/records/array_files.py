@@ -3,7 +3,7 @@
 import io
 import math
 import struct
-import tokenize
+import warnings
 from dataclasses import dataclass
 from typing import IO, Any
 
@@ -16,6 +16,9 @@ from dpscope.records.messages import RefusalError
 IDX_TYPES = {0x08: "u1", 0x09: "i1", 0x0B: ">i2", 0x0C: ">i4", 0x0D: ">f4", 0x0E: ">f8"}
 MAX_HEADER_BYTES = 2**14
 """Above NumPy's own limit, which it checks only after reading as much as the header claims."""
+MAX_AXES = 32
+MAX_SIDE = 2**32
+"""No array within the limits comes near these."""
 
 
 @dataclass(frozen=True)
@@ -50,7 +53,11 @@ def stored_array(file: File) -> StoredArray:
         if start.startswith(b"\x80"):
             raise RefusalError(file.name, PICKLE)
         header = _idx_header if file.kind == "idx" else _npy_header
-        return header(file, io.BytesIO(start))
+        array = header(file, io.BytesIO(start))
+    possible = all(type(side) is int and 0 <= side < MAX_SIDE for side in array.shape)
+    if not possible or len(array.shape) > MAX_AXES:
+        raise RefusalError(file.name, "it is corrupt: its header gives an impossible shape.")
+    return array
 
 
 def _npy_header(file: File, stream: IO[bytes]) -> StoredArray:
@@ -58,13 +65,12 @@ def _npy_header(file: File, stream: IO[bytes]) -> StoredArray:
     try:
         version = npy.read_magic(stream)
         read = npy.read_array_header_1_0 if version == (1, 0) else npy.read_array_header_2_0
-        shape, fortran_order, dtype = read(stream)
-    except (ValueError, TypeError, tokenize.TokenError):
+        with warnings.catch_warnings(action="ignore"):  # Of old spellings, which still read well.
+            shape, fortran_order, dtype = read(stream)
+    except Exception:  # The header is Python, and its parser has an error for each kind of damage.
         raise RefusalError(file.name, "it is corrupt, or not a .npy file.") from None
     if dtype.hasobject:
         raise RefusalError(file.name, PICKLE)
-    if any(side < 0 for side in shape):
-        raise RefusalError(file.name, f"it is corrupt: its shape is {shape}.")
     return StoredArray(file, stream.tell(), shape, fortran_order, dtype)
 
 

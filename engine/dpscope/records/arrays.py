@@ -15,7 +15,7 @@ from dpscope.records.array_files import StoredArray, stored_array
 from dpscope.records.files import KINDS, File, in_zip
 from dpscope.records.labels import LABEL_WORDS, SPLIT_WORDS, words
 from dpscope.records.layout import arranged
-from dpscope.records.messages import RefusalError, listed
+from dpscope.records.messages import RefusalError, listed, shortened
 
 VALUE_WORDS = frozenset({"images", "image", "imgs", "img", "x", "data", "features", "inputs"})
 
@@ -142,9 +142,10 @@ def _label_entry(part: Entry, parts: list[Entry], entries: list[Entry]) -> Entry
 
 def _joined(name: str, arrays: list[NDArray[Any]]) -> NDArray[Any]:
     if len({(array.shape[1:], array.dtype.kind) for array in arrays}) > 1:
-        layouts = ", ".join(f"{array.dtype} {array.shape}" for array in arrays)
-        raise RefusalError(name, f"its splits differ in shape or type: {layouts}.")
-    return arrays[0] if len(arrays) == 1 else np.concatenate(arrays)
+        layouts = ", ".join(f"{array.dtype.name} {array.shape}" for array in arrays)
+        raise RefusalError(name, f"its splits differ in shape or type: {shortened(layouts)}.")
+    with np.errstate(invalid="ignore"):  # Widening a NaN may signal. It is refused afterwards.
+        return arrays[0] if len(arrays) == 1 else np.concatenate(arrays)
 
 
 def _name(name: str, entries: list[Entry]) -> str:

@@ -102,10 +102,13 @@ def _header(file: File) -> Header:
         orientation = Image.Image.getexif(image).get(ExifTags.Base.Orientation)
         size = (image.height, image.width) if orientation in SIDEWAYS else image.size
         is_16_bit = image.mode.startswith("I")
+        # Pillow has a mode of 16 bits only for plain grey. Byte 24 of a PNG is its depth.
+        loses_depth = image.format == "PNG" and content[24] == 16 and not is_16_bit
         changes = {
             "Turned {} upright, as the EXIF data asks.": orientation in TURNED,
             "Laid {} with transparency on white.": image.has_transparency_data and not is_16_bit,
             "Scaled {} from 16 bits to [0, 1], and any others from 8 bits.": is_16_bit,
+            "Read {} with 16-bit colour or transparency at 8 bits.": loses_depth,
             "Converted {} from CMYK to RGB.": image.mode == "CMYK",
         }
         _draft(image)

@@ -1,6 +1,7 @@
 """Labels from folders, text and arrays, and the names that go with them."""
 
 import re
+import sys
 from collections.abc import Sequence
 from typing import Any
 
@@ -50,8 +51,12 @@ def from_array(name: str, array: NDArray[Any], notes: list[str]) -> NDArray[Any]
     """One label for each row, or None with a warning if the rows are not classes."""
     if array.ndim == 2 and array.shape[1] == 1:
         array = array[:, 0]
-    if array.ndim == 1 and array.dtype.kind in "SU":
-        return np.char.decode(array, "utf-8", "replace") if array.dtype.kind == "S" else array
+    if array.ndim == 1 and array.dtype.kind == "S":
+        return np.char.decode(array, "utf-8", "replace")
+    if array.ndim == 1 and array.dtype.kind == "U":
+        if (np.ascontiguousarray(array).view(np.uint32) > sys.maxunicode).any():
+            raise RefusalError(name, "it is corrupt: a label is not text.")
+        return array
     if array.dtype.kind in "fiub":
         if not np.isfinite(array).all():
             raise RefusalError(name, "a label is NaN or infinite.")
@@ -65,5 +70,6 @@ def from_array(name: str, array: NDArray[Any], notes: list[str]) -> NDArray[Any]
 
 
 def are_whole(values: NDArray[Any]) -> bool:
-    floats = values.astype(np.float64)
+    with np.errstate(over="ignore"):  # A long double may become infinite, which is too large too.
+        floats = values.astype(np.float64)
     return bool(((floats == np.round(floats)) & (np.abs(floats) < LARGEST_LABEL)).all())

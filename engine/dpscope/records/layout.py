@@ -16,7 +16,7 @@ PICTURE_SIDE = 16
 
 def arranged(name: str, array: NDArray[Any], notes: list[str]) -> NDArray[Any]:
     if array.dtype.kind not in "fiub":
-        raise RefusalError(name, f"it must hold real numbers, got dtype {array.dtype}.")
+        raise RefusalError(name, f"it must hold real numbers, got dtype {array.dtype.name}.")
     if array.size == 0 or not 1 <= array.ndim <= 4:
         raise RefusalError(name, f"its shape, {array.shape}, is not a list of images or features.")
     _check_finite(name, array)
@@ -33,7 +33,8 @@ def arranged(name: str, array: NDArray[Any], notes: list[str]) -> NDArray[Any]:
 
 def without_index(features: NDArray[Any], names: list[str], notes: list[str]) -> NDArray[Any]:
     """Drop columns that number the rows, in any order. They would pass for uncertainty."""
-    spans = features.max(axis=0).astype(np.float64) - features.min(axis=0)
+    with np.errstate(over="ignore", invalid="ignore"):  # A span past any float is no index's.
+        spans = features.max(axis=0).astype(np.float64) - features.min(axis=0)
     suspects = np.flatnonzero(spans == len(features) - 1)
     indexes = [column for column in suspects if _could_be_id(features[:, column])]
     if 0 < len(indexes) < len(names):

@@ -9,6 +9,8 @@ MAX_LISTED = 5
 """Names shown in a message. The rest are counted."""
 MAX_QUOTED = 60
 """Characters shown of a cell or a name, which can be of any length."""
+MAX_SHOWN = 240
+"""Characters shown of a path, or of what a decoder says."""
 
 
 class RefusalError(ValueError):
@@ -18,7 +20,7 @@ class RefusalError(ValueError):
         super().__init__(name, cause)
 
     def __str__(self) -> str:
-        return "Cannot read {!r}: {}".format(*self.args)
+        return f"Cannot read {shortened(repr(self.args[0]))}: {self.args[1]}"
 
 
 @contextlib.contextmanager
@@ -33,7 +35,16 @@ def reading(name: str) -> Iterator[None]:
         raise
     except (OSError, EOFError, ValueError, SyntaxError, zipfile.BadZipFile, zlib.error) as error:
         reason = getattr(error, "strerror", None) or f"it is corrupt or cut short ({error})"
-        raise RefusalError(name, f"{reason}.") from None
+        raise RefusalError(name, f"{shortened(reason)}.") from None
+
+
+def is_warning(note: str) -> bool:
+    return note.startswith("Warning: ")
+
+
+def shortened(text: str, most: int = MAX_SHOWN) -> str:
+    """Without its middle, since a path says most at its ends."""
+    return text if len(text) <= most else f"{text[: most // 2]}…{text[-(most // 2 - 1) :]}"
 
 
 def counted(count: int, noun: str) -> str:

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from dpscope.parameters import MIN_RECORDS
-from dpscope.records.messages import RefusalError, counted
+from dpscope.records.messages import RefusalError, counted, is_warning, shortened
 
 SMALL_SAMPLE = 1000
 """Below this, the allowance for sampling error takes much of a floor away."""
@@ -41,7 +41,7 @@ def checked(
             name, f"it has {counted(len(values), 'record')}, and at least {MIN_RECORDS} are needed."
         )
     notes = [_summary(name, values, labels), *notes, *_warnings(values)]
-    notes.sort(key=lambda note: note.startswith("Warning: "))
+    notes.sort(key=is_warning)
     return Records(values=values, labels=labels, notes=tuple(dict.fromkeys(notes)))
 
 
@@ -52,7 +52,7 @@ def _summary(name: str, values: NDArray[Any], labels: NDArray[Any] | None) -> st
         kind = "grey" if values.ndim == 3 else "colour"
         what = f"{kind} images of {values.shape[2]}×{values.shape[1]} pixels"
     classes = "no labels" if labels is None else counted(len(np.unique(labels)), "distinct label")
-    return f"Read {len(values):,} {what} from {name!r}, with {classes}."
+    return f"Read {len(values):,} {what} from {shortened(repr(name))}, with {classes}."
 
 
 def _warnings(values: NDArray[Any]) -> list[str]:

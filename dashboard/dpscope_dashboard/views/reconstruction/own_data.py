@@ -3,6 +3,7 @@
 from dpscope import Records
 from dpscope.reconstruction.profile import profile_text
 from dpscope.records.limits import MAX_INPUT_BYTES, MAX_RECORDS
+from dpscope.records.messages import is_warning
 from dpscope_dashboard import uploads
 from dpscope_dashboard.answers import Answers
 from dpscope_dashboard.data import with_data
@@ -40,9 +41,7 @@ def tab(answers: Answers) -> Node:
     if desk.upload:
         content = desk.upload.content
         notes = content.notes if isinstance(content, Records) else ("Read a saved profile.",)
-        lines = (
-            element("p.warning" if note.startswith("Warning") else "p.note", note) for note in notes
-        )
+        lines = (element("p.warning" if is_warning(note) else "p.note", note) for note in notes)
         read = panel(
             f"What was read from {desk.upload.title}",
             *lines,
