@@ -195,6 +195,7 @@ def test_progress_rises_and_can_cancel(images):
         ({"variance": math.nan}, "variance"),
         ({"pair_rows": [{"rate": 0, "entropy": 1}]}, "rate"),
         ({"pair_rows": [[1, 1]]}, "pair_rows"),
+        ({"pair_rows": [{"rate": 1, "entropy": 1}] * 20_000}, "at most 1,000 rows"),
         ({"version": 2}, "block_rows"),
         ({"version": 2, "block_rows": [{"size": 0}]}, "size"),
         ({"space": ["pixel"]}, "space"),
@@ -206,6 +207,14 @@ def test_a_damaged_profile_is_refused_with_its_cause(damage, cause, tmp_path):
     (tmp_path / "p.json").write_text(json.dumps(document | damage))
     with pytest.raises(ValueError, match=f"p.json.*{cause}"):
         load_profile(tmp_path / "p.json")
+
+
+def test_the_psnr_holds_where_peak_over_error_underflows(tmp_path):
+    document = json.loads((SAMPLES / "profile-v1.json").read_bytes())
+    ends = {"peak": 1e-300, "variance": 1e200, "pair_rows": [{"rate": 1e-300, "entropy": 9}]}
+    (tmp_path / "p.json").write_text(json.dumps(document | ends | {"dimension": 1}))
+    floor = reconstruction_floor(leaking(1), load_profile(tmp_path / "p.json"))
+    assert floor.psnr == pytest.approx(20 * (-300 - 100))
 
 
 def test_an_unknown_profile_lists_the_bundled_ones():

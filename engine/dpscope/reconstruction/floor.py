@@ -42,7 +42,7 @@ def floor_at(profile: SourceProfile, leakage: float) -> ReconstructionFloor:
     error = min(best, profile.variance)  # A blind guess does that well.
     rmse, psnr = math.sqrt(error / profile.dimension), None
     if profile.peak:
-        psnr = 20 * math.log10(profile.peak / rmse) if rmse else math.inf
+        psnr = 20 * (math.log10(profile.peak) - math.log10(rmse)) if rmse else math.inf
     return ReconstructionFloor(
         squared_error=error,
         rmse=rmse,

@@ -18,6 +18,8 @@ from dpscope_assets import ASSETS
 FORMAT = "dpscope-profile"
 VERSION = 2
 MAX_FILE_BYTES = 2**20
+MAX_ROWS = 1000
+"""Of each kind. A profile with this many still fits in a file when it is saved again."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -110,6 +112,8 @@ def parse_profile(content: bytes) -> SourceProfile:
         rows = document.get(name)
         if not isinstance(rows, list) or not all(isinstance(row, dict) for row in rows):
             raise ValueError(f"{name} must be a list of objects.")
+        if len(rows) > MAX_ROWS:
+            raise ValueError(f"{name} must have at most {MAX_ROWS:,} rows, got {len(rows):,}.")
     return SourceProfile(
         space=SPACE.check(document.get("space")),
         confidence=CONFIDENCE.check(document.get("confidence")),
