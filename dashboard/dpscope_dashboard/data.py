@@ -2,6 +2,7 @@
 
 import contextlib
 import hashlib
+import json
 import os
 import secrets
 from collections.abc import Callable
@@ -23,6 +24,7 @@ from dpscope.reconstruction.catalogue import (
     bundled_records,
     profile_name,
 )
+from dpscope.reconstruction.profile import profile_text
 from dpscope.reconstruction.source import profile_sample
 from dpscope.reconstruction.spaces import Sample, sample_of
 from dpscope_dashboard.jobs import Status
@@ -135,14 +137,27 @@ def _cached(key: list[str], compute: Callable[[], SourceProfile]) -> SourceProfi
     """A damaged file or an unwritable folder costs a recomputation, and nothing else."""
     folder = Path(os.environ.get(CACHE_VARIABLE) or platformdirs.user_cache_dir("dpscope"))
     path = folder / f"profile-{hashlib.sha256(repr(key).encode()).hexdigest()[:24]}.json"
-    with contextlib.suppress(ValueError):
-        return dpscope.load_profile(path)
+    with contextlib.suppress(ValueError, OSError):
+        saved = dpscope.load_profile(path)
+        if path.read_bytes() == _sealed(key, saved):
+            return saved
     profile = compute()
     with contextlib.suppress(OSError):
         folder.mkdir(parents=True, exist_ok=True)
-        profile.save(partial := path.with_name(f"profile-{secrets.token_hex(12)}.json"))
-        partial.replace(path)
-        by_age = sorted(folder.glob("profile-*.json"), key=lambda each: each.stat().st_mtime)
-        for old in by_age[:-MOST_CACHED]:
+        partial = path.with_name(f"profile-{secrets.token_hex(12)}.json")
+        try:
+            partial.write_bytes(_sealed(key, profile))
+            partial.replace(path)
+        finally:
+            partial.unlink(missing_ok=True)
+        files = filter(Path.is_file, folder.glob("profile-*.json"))
+        for old in sorted(files, key=lambda each: each.stat().st_mtime)[:-MOST_CACHED]:
             old.unlink()
     return profile
+
+
+def _sealed(key: list[str], profile: SourceProfile) -> bytes:
+    """A profile file with a checksum, which tells a changed digit, or another key's profile."""
+    text = profile_text(profile)
+    checksum = hashlib.sha256(repr((key, text)).encode()).hexdigest()
+    return json.dumps({**json.loads(text), "checksum": checksum}).encode()

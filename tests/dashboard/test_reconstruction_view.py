@@ -157,6 +157,44 @@ def test_bundled_results_persist_and_a_damaged_cache_costs_only_time(tmp_path, m
     assert floor() == first
 
 
+MINE, OTHER = map(dpscope.load_profile, ("mnist", "fashion-mnist"))
+CACHE_DAMAGE = {
+    "empty": lambda path: path.write_bytes(b""),
+    "any bytes": lambda path: path.write_bytes(np.random.default_rng(0).bytes(999)),
+    "one digit": lambda path: path.write_text(path.read_text().replace(": 784,", ": 785,")),
+    "another profile": OTHER.save,
+    "another key's file": lambda path: path.write_bytes(data._sealed(["other"], OTHER)),
+    "a folder": lambda path: (path.unlink(), path.mkdir()),
+}
+
+
+@pytest.mark.parametrize("damage", CACHE_DAMAGE.values(), ids=CACHE_DAMAGE)
+def test_a_damaged_cache_file_is_worked_out_again(damage, tmp_path, monkeypatch):
+    monkeypatch.setenv(data.CACHE_VARIABLE, str(tmp_path))
+    assert data._cached(["key"], lambda: MINE) is MINE
+    assert data._cached(["key"], lambda: OTHER) == MINE
+    (saved,) = tmp_path.iterdir()
+    damage(saved)
+    assert data._cached(["key"], lambda: MINE) is MINE
+    assert list(tmp_path.iterdir()) == [saved]
+
+
+def test_an_unwritable_cache_only_keeps_nothing(tmp_path, monkeypatch):
+    (tmp_path / "file").touch()
+    monkeypatch.setenv(data.CACHE_VARIABLE, str(tmp_path / "file" / "cache"))
+    assert data._cached(["key"], lambda: MINE) is MINE
+    assert data._cached(["key"], lambda: OTHER) is OTHER
+
+
+def test_a_stray_folder_does_not_let_the_cache_grow(tmp_path, monkeypatch):
+    monkeypatch.setenv(data.CACHE_VARIABLE, str(tmp_path))
+    monkeypatch.setattr(data, "MOST_CACHED", 2)
+    (tmp_path / "profile-stray.json").mkdir()
+    for key in "abcde":
+        data._cached([key], lambda: MINE)
+    assert sum(path.is_file() for path in tmp_path.iterdir()) == 2
+
+
 def test_idle_desks_are_cleared_and_room_is_shared(monkeypatch):
     desks = Desks()
     first = desks.get("a")

@@ -145,3 +145,27 @@ def test_a_failed_download_leaves_nothing(served, tmp_path, name, cause):
     with pytest.raises(ValueError, match=cause):
         backbone.download_weights()
     assert not list((tmp_path / "torch" / "hub" / "checkpoints").iterdir())
+
+
+@pytest.mark.parametrize("damage", [b"", b"Weights" * 500_000], ids=["empty", "same size"])
+def test_a_damaged_copy_is_fetched_again(served, damage):
+    served(None)
+    backbone.download_weights()
+    (saved := backbone.find_weights()).write_bytes(damage)
+    with pytest.raises(backbone.MissingWeightsError):
+        backbone.find_weights()
+    assert backbone.download_weights() == backbone.find_weights() == saved
+
+
+@pytest.mark.parametrize("obstacle", ["a file for a folder", "a folder for the file"])
+def test_weights_that_cannot_be_kept_are_refused_with_the_place(served, tmp_path, obstacle):
+    served(None)
+    if obstacle == "a file for a folder":
+        (tmp_path / "torch").touch()
+    else:
+        (saved := backbone.download_weights()).unlink()
+        saved.mkdir()
+    with pytest.raises(backbone.MissingWeightsError):
+        backbone.find_weights()
+    with pytest.raises(ValueError, match=r"Cannot download.*directory.*torch"):
+        backbone.download_weights()

@@ -1,5 +1,6 @@
 """Finding, and on request fetching, the AlexNet weights that LPIPS needs."""
 
+import functools
 import hashlib
 import http.client
 import os
@@ -27,7 +28,7 @@ def find_weights(named: str | os.PathLike[str] | None = None) -> Path:
         if not Path(chosen).is_file():
             raise ValueError(f"lpips_weights must be a file, got {str(chosen)!r}.")
         return Path(chosen)
-    if not _torchvision_copy().is_file():
+    if not _is_intact(_torchvision_copy()):  # A damaged copy is fetched again, as if missing.
         raise MissingWeightsError(
             f"LPIPS needs AlexNet's weights. Fetch them ({MEGABYTES} MB) with `dpscope profile "
             f"--download-weights`, or save {URL} and name the file in lpips_weights or {VARIABLE}."
@@ -48,11 +49,31 @@ def download_weights(progress: Progress = unwatched) -> Path:
                     file.write(chunk)
                     digest.update(chunk)
                     progress(min(file.tell() / size, 1))
-            if not digest.hexdigest().startswith(target.stem.rpartition("-")[2]):
+            if not digest.hexdigest().startswith(_promised_digest(target)):
                 raise ValueError(f"The download of {URL} is damaged: its checksum is wrong.")
             return partial.replace(target)
     except (OSError, http.client.HTTPException) as error:
         raise ValueError(f"Cannot download {URL}: {error}.") from None
+
+
+def _promised_digest(path: Path) -> str:
+    return path.stem.rpartition("-")[2]
+
+
+def _is_intact(path: Path) -> bool:
+    try:
+        status = path.stat()
+        stamp = status.st_ino, status.st_size, status.st_mtime_ns
+        return path.is_file() and _digest(path, stamp).startswith(_promised_digest(path))
+    except OSError:
+        return False
+
+
+@functools.lru_cache(maxsize=1)
+def _digest(path: Path, _stamp: tuple[int, ...]) -> str:
+    """The stamp has a file read again only once it changes."""
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def _torchvision_copy() -> Path:
