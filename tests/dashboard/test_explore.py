@@ -89,6 +89,18 @@ def test_a_faulty_link_gets_no_answers_until_the_viewer_accepts_it():
     assert accepted == frame(epochs=20)
 
 
+def test_a_link_with_half_a_character_can_be_sent_back():
+    drawn = draw(VIEWS["explore"], "epochs=\ud800")
+    assert "epochs must" in marked(drawn, "role")["alert"]
+    assert b"ud800" in json.dumps(drawn, ensure_ascii=False).encode()
+
+
+@pytest.mark.parametrize("position", ["", "1.5", "9" * 5000], ids=len)
+def test_a_sliders_position_is_a_short_whole_number(position):
+    with pytest.raises(ValueError, match=r"^The slider for epochs has no position .{,40}$"):
+        frame(("slider", "epochs", position))
+
+
 def test_pinning_makes_the_run_the_baseline():
     pinned = after("action", "pin", "", noise_multiplier=3)
     assert pinned.baseline_mechanism == pinned.run == Scenario(noise_multiplier=3).run

@@ -3,6 +3,7 @@
 The link is all of the state, but for the viewer's own `Desk`.
 """
 
+import re
 import reprlib
 from collections.abc import Callable
 from typing import NamedTuple, TypedDict
@@ -33,6 +34,7 @@ class Frame(TypedDict):
 
 def draw(view: View, link: str, change: Change | None = None, desk: Desk | None = None) -> Frame:
     """Raise `ValueError` only for a change that no control of the page could have sent."""
+    link = link.encode(errors="backslashreplace").decode()  # A faulty one is sent back.
     scenario, problems = read_link(link)
     scenario, refusal = scenario.changed(desk=desk) if desk else scenario, None
     if change is not None:
@@ -66,6 +68,8 @@ def _meaning(view: View, change: Change) -> Callable[[Scenario], Scenario]:
                 rule.check(text)
             return lambda scenario: apply(scenario, rule.parse(text))
         if kind == "slider" and isinstance(rule, Parameter):
+            if not re.fullmatch(r"\d{1,9}", text):
+                raise ValueError(f"The slider for {name} has no position {reprlib.repr(text)}.")
             value = slider.value_at(rule, int(text))
             return lambda scenario: apply(scenario, value)
     raise ValueError(f"There is no {reprlib.repr(kind)} named {reprlib.repr(name)}.")
