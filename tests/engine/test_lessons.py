@@ -24,6 +24,13 @@ def test_a_band_holds_the_true_curve_as_often_as_it_says():
     np.testing.assert_allclose(np.mean([a.tpr for a in attacks], 0)[2:], truth[2:], atol=0.015)
 
 
+def test_an_attack_on_pure_noise_gets_no_credit_for_a_lucky_threshold():
+    noise = np.random.default_rng(0).normal(size=(300, 2, 200))
+    assert np.mean([scoring.measure(each).accuracy for each in noise]) == pytest.approx(
+        0.5, abs=0.005
+    )
+
+
 def test_scores_that_tie_give_a_guess_and_scores_apart_give_certainty():
     np.testing.assert_allclose(scoring.measure(np.zeros((2, 50))).tpr, RATES)
     assert np.all(scoring.measure(scoring.IN_OR_OUT * np.ones((2, 50))).tpr == 1)

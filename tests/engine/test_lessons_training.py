@@ -49,7 +49,7 @@ def test_a_gradient_gives_its_image_away_without_dp_and_not_at_epsilon_1():
     assert found.exposed.relative_error < 1e-3
     assert found.exposed.picked.accuracy == 1
     assert found.private[1].relative_error > 0.95
-    assert found.private[1].picked.accuracy < 1 / LINE_UP + 0.06
+    assert 1 / LINE_UP < found.private[1].most_picked < 0.16
     assert found.private[1000].relative_error < 0.6
     for epsilon, each in found.private.items():
         assert dpscope.epsilon(dpscope.Gaussian(each.noise_multiplier), delta=DELTA) <= epsilon

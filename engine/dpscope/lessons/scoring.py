@@ -25,13 +25,10 @@ class Attack(NamedTuple):
     tpr: Floats
     lower: Floats
     upper: Floats
+    accuracy: float
+    """The share of right guesses, when both cases are equally likely."""
     margin: float
-    """How far any one rate, and so the `accuracy`, can be off."""
-
-    @property
-    def accuracy(self) -> float:
-        """The share of right guesses at the best threshold, when both cases are equally likely."""
-        return (1 + float((self.tpr - RATES).max())) / 2
+    """How far any one rate, or the accuracy, can be off."""
 
 
 class Limit(NamedTuple):
@@ -61,16 +58,17 @@ def measure(scores: Floats) -> Attack:
 
     `scores` has independent trials along `IN_OR_OUT`. By the Dvoretzky–Kiefer–Wolfowitz
     inequality, each row's distribution function is within the margin at every threshold.
+    Hoeffding's inequality gives the accuracy on each half of the trials the same margin.
     """
-    thresholds, trials = np.unique(scores)[::-1], scores.shape[1]
-    tpr, fpr = (
-        np.append(0, 1 - np.searchsorted(np.sort(row), thresholds) / trials) for row in scores
-    )
+    tpr, fpr = (np.append(0, rates) for rates in _flagged(scores, np.unique(scores)[::-1]))
+    first, second = np.array_split(scores, 2, axis=1)
+    trials = scores.shape[1]
     margin = _margin(trials, (1 - CONFIDENCE) / 2)
     return Attack(
         tpr=np.interp(RATES, fpr, tpr),
         lower=np.maximum(np.interp(RATES - margin, fpr, tpr, left=0) - margin, 0),
         upper=np.minimum(np.interp(RATES + margin, fpr, tpr) + margin, 1),
+        accuracy=(_accuracy(first, second) + _accuracy(second, first)) / 2,
         margin=margin,
     )
 
@@ -96,6 +94,19 @@ def histograms(outputs: Floats) -> Histograms:
 
 def rms(errors: Floats) -> float:
     return math.sqrt(np.square(errors).mean())
+
+
+def _flagged(scores: Floats, thresholds: Floats) -> list[Floats]:
+    """For each row, the share of its scores that reach each threshold."""
+    return [1 - np.searchsorted(np.sort(row), thresholds) / len(row) for row in scores]
+
+
+def _accuracy(practice: Floats, test: Floats) -> float:
+    """The threshold is chosen on other trials, or its luck would count as skill."""
+    thresholds = np.unique(practice)
+    best = np.subtract(*_flagged(practice, thresholds)).argmax()
+    tpr, fpr = _flagged(test, thresholds[[best]])
+    return (1 + float(tpr[0] - fpr[0])) / 2
 
 
 def _margin(trials: int, failure: float) -> float:
