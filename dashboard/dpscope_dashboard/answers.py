@@ -12,7 +12,7 @@ from dpscope.accounting.epsilon import loose_bounds, upper_epsilon
 from dpscope.accounting.measures import implied_tradeoff
 from dpscope.arrays import Floats
 from dpscope.comparison.divergence import Gap, largest_gap
-from dpscope.generalization.risk import average_risk_bound, beta_for
+from dpscope.generalization.risk import Risks
 from dpscope_dashboard.data import data_of, profile_of
 from dpscope_dashboard.jobs import Status
 from dpscope_dashboard.scenario import Scenario
@@ -75,16 +75,18 @@ class Answers:
     @cached_property
     def record(self) -> RecordAnswers | None:
         """None where the bounds do not cover the scenario's assumptions."""
-        scenario = self.scenario
-        if scenario.group_size > 1:
+        if self.scenario.group_size > 1:
             return None
-        runs, size, error = scenario.mechanism, scenario.dataset_size, scenario.training_error
-        return RecordAnswers(
-            dpscope.max_information(runs, dataset_size=size, beta=beta_for(CONFIDENCE)),
-            dpscope.risk_bound(
-                runs, dataset_size=size, training_error=error, confidence=CONFIDENCE
-            ),
-            average_risk_bound(runs, training_error=error),
+        risks, error = self.risks, self.scenario.training_error
+        return RecordAnswers(risks.kappa, risks.bound(error), risks.average(error))
+
+    @cached_property
+    def risks(self) -> Risks:
+        return Risks(
+            mechanism=self.scenario.mechanism,
+            runs=self.scenario.runs,
+            dataset_size=self.scenario.dataset_size,
+            confidence=CONFIDENCE,
         )
 
     @property

@@ -6,9 +6,8 @@ import math
 from dpscope.generalization.certificates import Certificate, Outcome
 from dpscope_dashboard import solving, statements
 from dpscope_dashboard.answers import CONFIDENCE, Answers, RecordAnswers
-from dpscope_dashboard.generalizing import BETA, kappas, risk
+from dpscope_dashboard.generalizing import BETA, kappas
 from dpscope_dashboard.rounding import about, percent_setting, percent_up, setting, up
-from dpscope_dashboard.scenario import Scenario
 from dpscope_dashboard.statements import VACUOUS_RISK, Statement, assumed, bounded, describe
 
 _NOT_APPLICABLE = "Does not apply"
@@ -58,12 +57,13 @@ def bounds(answers: Answers, record: RecordAnswers) -> dict[str, Statement]:
     return named | {used: dataclasses.replace(named[used], detail="In use")}
 
 
-def risks(scenario: Scenario, record: RecordAnswers) -> dict[str, Statement]:
+def risks(answers: Answers, record: RecordAnswers) -> dict[str, Statement]:
+    scenario = answers.scenario
     confidence = f"At {percent_setting(CONFIDENCE)} confidence"
     return {
         "posterior": _risk(
             "A randomised model, tuned from it",
-            risk(scenario, kl=scenario.posterior_kl),
+            answers.risks.bound(scenario.training_error, scenario.posterior_kl),
             "DP-SGD gives the prior. Any posterior within this KL is covered, however it was "
             "trained.",
             f"{confidence}, if its mean training error is the same.",

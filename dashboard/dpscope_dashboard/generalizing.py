@@ -13,7 +13,7 @@ from dpscope.generalization import information
 from dpscope.generalization.risk import beta_for
 from dpscope.planning.calibration import least_noise, most_epochs
 from dpscope.planning.targets import Target
-from dpscope_dashboard.answers import CONFIDENCE
+from dpscope_dashboard.answers import CONFIDENCE, Answers
 from dpscope_dashboard.generalization_settings import TARGET_RISK
 from dpscope_dashboard.rounding import percent_setting, percent_up
 from dpscope_dashboard.scenario import Scenario
@@ -23,7 +23,7 @@ BETA = beta_for(CONFIDENCE)
 _SWEEPS = {
     "dataset_size": [10**power for power in range(2, 9)],
     "noise_multiplier": np.geomspace(0.5, 100, 7).tolist(),
-    "epochs": [1, 3, 10, 30, 100, 300, 1000],
+    "epochs": [1, 2, 4, 10, 30, 100, 300, 1000],
 }
 """They hold still, so a drag along one of them finds its points in the cache."""
 
@@ -60,21 +60,16 @@ def swept(scenario: Scenario) -> dict[float, Kappas]:
     return points
 
 
-def risk(scenario: Scenario, *, kl: float, mechanism: Mechanism | None = None) -> float:
-    return dpscope.risk_bound(
-        mechanism or scenario.mechanism,
-        dataset_size=scenario.dataset_size,
-        training_error=scenario.training_error,
-        confidence=CONFIDENCE,
-        posterior_kl=kl,
-    )
-
-
 def solve(scenario: Scenario) -> Solution:
     """Raise `ValueError`, with the reason, if no value can meet the target."""
     kl = scenario.posterior_kl if scenario.certified == "posterior" else 0
     wanted, name = scenario.target_risk, scenario.risk_solve_for
-    target = Target(TARGET_RISK.name, wanted, lambda run: risk(scenario, kl=kl, mechanism=run))
+
+    def risk(mechanism: Mechanism) -> float:
+        risks = dataclasses.replace(Answers(scenario).risks, mechanism=mechanism)
+        return risks.bound(scenario.training_error, kl)
+
+    target = Target(TARGET_RISK.name, wanted, risk)
     if not target.is_met_by(limit := target.measure(dpscope.RandomizedResponse(0))):
         raise ValueError(
             f"Even training that leaked nothing would certify only {percent_up(limit)} here, and "

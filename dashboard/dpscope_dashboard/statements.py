@@ -110,8 +110,8 @@ def generalization(answers: Answers) -> Statement:
         sentence=sentence,
         detail=f"max-information ≤ {up(record.max_information)} nats",
         assumptions=f"At {percent_setting(CONFIDENCE)} confidence, for independent records like "
-        "the new data. The mean takes this training error as typical, and is no promise for one "
-        f"run. Max-information is at β = {setting(beta_for(CONFIDENCE))}.",
+        "the new data, and settings fixed beforehand. The mean takes this training error as "
+        f"typical, and is no promise for one run. β = {setting(beta_for(CONFIDENCE))}.",
     )
 
 

@@ -10,6 +10,7 @@ from dpscope_dashboard.jobs import Status
 from dpscope_dashboard.scenario import Scenario
 
 SEED = 0
+MOST_PLANS = 1000
 
 
 def plan_of(scenario: Scenario) -> Plan:
@@ -17,7 +18,7 @@ def plan_of(scenario: Scenario) -> Plan:
     size = lab_plan.training_size(records_of(scenario))
     suggested = scenario.lab_settings == "suggested"
     runs = lab_plan.suggested_runs(size) if suggested else (scenario.run,)
-    plan = Plan(runs, scenario.lab_model, scenario.lab_tries)
+    plan = Plan(runs, scenario.lab_model, max(scenario.lab_tries, scenario.runs))
     lab_plan.check_work(plan, size)
     return plan
 
@@ -38,8 +39,10 @@ def started(scenario: Scenario) -> list[Plan]:
 def start(scenario: Scenario) -> Scenario:
     plan, desk = plan_of(scenario), scenario.desk
     desk.training.retry()
-    earlier = [each for each in started(scenario) if each != plan][-plan.tries - 100 :]
-    desk.plans[scenario.profile] = [*earlier, plan]
+    plans = [*(each for each in started(scenario) if each != plan), plan]
+    if len(plans) > MOST_PLANS:
+        raise ValueError(f"The lab runs at most {MOST_PLANS:,} settings on one set of records.")
+    desk.plans[scenario.profile] = plans
     return scenario
 
 
@@ -54,7 +57,10 @@ def outcome_of(scenario: Scenario, plan: Plan) -> Status[Outcome]:
 
 
 def applied(scenario: Scenario) -> Scenario:
-    """The lab's best run and its training error, on the sliders."""
+    """The lab's best run, on the sliders, as a plan for a fresh run.
+
+    Its training error stays behind: it was the best of several, and the sliders pay for one.
+    """
     plans = started(scenario)
     if (outcome := outcome_of(scenario, plans[-1]).result if plans else None) is None:
         raise ValueError("The lab has no result to apply. Train first.")
@@ -65,5 +71,4 @@ def applied(scenario: Scenario) -> Scenario:
         steps=run.steps,
         sampling=run.sampling,
         dataset_size=outcome.training_size,
-        training_error=outcome.model.training_error,
     )

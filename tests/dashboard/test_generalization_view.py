@@ -6,11 +6,13 @@ import pytest
 import dpscope
 from dpscope import Records
 from dpscope.generalization.certificates import Certificate, Outcome
+from dpscope_dashboard.answers import Answers
 from dpscope_dashboard.desk import Desk, Upload
 from dpscope_dashboard.generalization_settings import KAPPA_AGAINST, TAB
 from dpscope_dashboard.generalization_statements import verdict
 from dpscope_dashboard.rounding import percent_up, up
 from dpscope_dashboard.scenario import Scenario
+from dpscope_dashboard.training import plan_of
 from tests.frames import after, figures, finished, frame, marked, text
 
 VIEW = "generalization"
@@ -109,10 +111,22 @@ def test_the_lab_trains_on_request_cancels_and_counts_its_tries():
     drawn = finished(VIEW, **settings)
     assert float(marked(drawn, "data-testid")["model"][:-1]) < 40
     assert "You have tried 2 settings" in marked(drawn, "role")["alert"]
+    frame(VIEW, ("action", "train", ""), **settings, lab_tries=2)
+    assert "had planned 1" in marked(finished(VIEW, **settings, lab_tries=2), "role")["alert"]
     moved = settings | {"epochs": 3}
     assert "have changed since" in text(frame(VIEW, **moved)["tree"])
     applied = after(VIEW, "action", "apply-lab", "", **moved)
     assert (applied.run, applied.dataset_size) == (dpscope.DPSGD(0.5, 30, 20), 500)
+    assert applied.training_error == Scenario.training_error
+
+
+def test_several_runs_pay_for_the_pick_among_them():
+    scenario = Scenario(runs=20, noise_multiplier=100, dataset_size=1000)
+    asked = {"dataset_size": 1000, "training_error": 0.1, "posterior_kl": np.log(20)}
+    assert Answers(scenario).record.risk == pytest.approx(
+        dpscope.risk_bound(scenario.mechanism, **asked)
+    )
+    assert plan_of(scenario).tries == 20
 
 
 @pytest.mark.parametrize(

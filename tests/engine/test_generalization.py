@@ -11,7 +11,7 @@ import dpscope
 from dpscope import DPSGD, Gaussian, Laplace, max_information, risk_bound
 from dpscope.binary_kl import kl_upper_limit
 from dpscope.generalization.information import proven_bounds, published, pure_dp
-from dpscope.generalization.risk import average_risk_bound, nats_for, pac_bayes, risk_curves
+from dpscope.generalization.risk import Risks, pac_bayes
 from tests.cases import label, random_runs, reference, run_of
 
 OPENING = DPSGD.from_training(dataset_size=60_000, batch_size=256, epochs=60, noise_multiplier=1.1)
@@ -141,7 +141,10 @@ def test_it_is_finite_and_at_least_the_total_leakage_across_the_limits():
 
 def test_the_opening_run():
     assert round(risk_bound(OPENING, dataset_size=60_000, training_error=0.1), 2) == 0.81
-    assert round(average_risk_bound(OPENING, training_error=0.1), 2) == 0.35
+    assert (
+        round(Risks(mechanism=OPENING, runs=1, dataset_size=1, confidence=0.95).average(0.1), 2)
+        == 0.35
+    )
 
 
 def exact_kl(p, q):
@@ -159,19 +162,28 @@ def test_the_papers_mnist_row():
     assert round(pac_bayes(0.12, 42 + 5020, dataset_size=60_000, failure=0.025), 3) == 0.292
 
 
-def test_a_posterior_pays_for_its_kl_and_the_curves_agree():
+def test_a_posterior_pays_for_its_kl():
     run, asked = DPSGD(0.2, 25.8, 60), {"dataset_size": 10_000, "confidence": 0.95}
     model, posterior = (
         risk_bound(run, training_error=0.25, posterior_kl=kl, **asked) for kl in (0, 500)
     )
     assert float(exact_kl(0.25, posterior) - exact_kl(0.25, model)) == pytest.approx(0.05)
-    curves = risk_curves(run, np.array([0.25]), posterior_kl=500, **asked)
-    average = average_risk_bound(run, training_error=0.25)
-    np.testing.assert_allclose(np.ravel(curves), [model, posterior, average])
-    kappa = max_information(run, dataset_size=10_000)
-    assert nats_for(model, training_error=0.25, **asked) == pytest.approx(kappa)
+    risks = Risks(mechanism=run, runs=1, **asked)
+    assert (risks.bound(0.25), risks.bound(0.25, 500)) == pytest.approx((model, posterior))
+    assert risks.kappa_for(model, 0.25) == pytest.approx(max_information(run, dataset_size=10_000))
     with pytest.raises(ValueError, match="posterior_kl must"):
         risk_bound(run, training_error=0.25, posterior_kl=math.nan, **asked)
+
+
+@pytest.mark.parametrize("runs", [20, 100_000])
+def test_the_best_of_many_runs_on_random_labels_is_still_covered(runs):
+    """Under this much noise each model guesses, so its true error is one half."""
+    mechanism = dpscope.compose(DPSGD(0.1, 1e4, 1), repeat=runs)
+    risks = Risks(mechanism=mechanism, runs=runs, dataset_size=1000, confidence=0.95)
+    mistakes = np.arange(1001)
+    all_above = binom.sf(mistakes, 1000, 0.5) ** runs
+    assert risks.bound(mistakes[all_above < 0.95][0] / 1000) >= 0.5
+    assert risks.average(all_above.sum() / 1000) >= 0.5
 
 
 @pytest.mark.parametrize("observed", [0, 1e-9, 0.12, 0.9])

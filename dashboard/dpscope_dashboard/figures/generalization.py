@@ -1,18 +1,17 @@
 """κ along one setting, true error against training error, and the lab's certificates."""
 
+import dataclasses
 import math
 from typing import Any
 
 import numpy as np
 
 from dpscope.generalization.certificates import Outcome
-from dpscope.generalization.risk import nats_for, risk_curves
 from dpscope_dashboard import generalizing
-from dpscope_dashboard.answers import CONFIDENCE, RecordAnswers
+from dpscope_dashboard.answers import Answers, RecordAnswers
 from dpscope_dashboard.figures import style
 from dpscope_dashboard.live.nodes import Figure
 from dpscope_dashboard.rounding import percent_up, setting
-from dpscope_dashboard.scenario import Scenario
 from dpscope_dashboard.settings import SETTINGS
 from dpscope_dashboard.statements import VACUOUS_RISK
 
@@ -22,12 +21,14 @@ _LINES = {
     "one_epoch": ("Bound C", style.HERE, "solid"),
     "pure": ("Pure DP (does not apply)", style.REFERENCE, "dot"),
 }
-_ERRORS = np.linspace(0, 1, 31) ** 2
+_ERRORS = np.sin(np.linspace(0, np.pi / 2, 49)) ** 2
+"""They crowd at both ends, where the curves bend most."""
 _VACUOUS = "No guarantee"
 _PERCENT = {"range": [0, 1], "tickformat": ".0%"}
 
 
-def kappa_figure(scenario: Scenario, record: RecordAnswers) -> Figure:
+def kappa_figure(answers: Answers, record: RecordAnswers) -> Figure:
+    scenario = answers.scenario
     name, points = scenario.kappa_against, generalizing.swept(scenario)
     traces = []
     for field, (label, colour, dash) in _LINES.items():
@@ -40,22 +41,23 @@ def kappa_figure(scenario: Scenario, record: RecordAnswers) -> Figure:
                     x, y, name=label, colour=colour, dash=dash, mode=mode, marker={"color": colour}
                 )
             )
+    if (name, scenario.sampling) == ("epochs", "fixed"):
+        for trace in traces:  # A pass that is begun counts in full.
+            trace["line"]["shape"] = "vh"
     heights = [height for trace in traces for height in trace["y"]] or [1]
-    low, high = min(heights) / 2, max(heights) * 2
+    low, high = 1 / style.steady(2 / min(heights)), style.steady(2 * max(heights))
     if math.isfinite(now := record.max_information):
         here = getattr(scenario, name)
         traces.append(style.marker(here, now, text="Now", colour=style.RUN, side="bottom center"))
     return style.figure(
-        [*traces, _vacuous_kappas(scenario, list(points), low, high)],
+        [*traces, _vacuous_kappas(answers, list(points), low, high)],
         x={
-            "type": "log",
-            "range": [math.log10(min(points)), math.log10(max(points))],
+            **style.log_range(min(points), max(points)),
             "title": style.title(SETTINGS[name].label),
             **style.log_ticks(min(points), max(points)),
         },
         y={
-            "type": "log",
-            "range": [math.log10(low), math.log10(high)],
+            **style.log_range(low, high),
             "exponentformat": "power",
             "title": style.title("Max-information κ, nats"),
         },
@@ -64,21 +66,19 @@ def kappa_figure(scenario: Scenario, record: RecordAnswers) -> Figure:
     )
 
 
-def risk_figure(scenario: Scenario, record: RecordAnswers) -> Figure:
-    curves = risk_curves(
-        scenario.mechanism,
-        _ERRORS,
-        dataset_size=scenario.dataset_size,
-        confidence=CONFIDENCE,
-        posterior_kl=scenario.posterior_kl,
-    )
+def risk_figure(answers: Answers, record: RecordAnswers) -> Figure:
+    scenario, risks = answers.scenario, answers.risks
+    tuned, model, average = np.array(
+        [
+            [risks.bound(error, scenario.posterior_kl), risks.bound(error), risks.average(error)]
+            for error in _ERRORS.tolist()
+        ]
+    ).T
     posterior = f"A posterior at KL = {setting(scenario.posterior_kl)}"
     traces = [
-        style.line(_ERRORS, curves.posterior, name=posterior, colour=style.BASELINE),
-        style.line(_ERRORS, curves.model, name="The DP-SGD model itself", colour=style.RUN),
-        style.line(
-            _ERRORS, curves.average, name="Average over runs", colour=style.RUN, dash="dash"
-        ),
+        style.line(_ERRORS, tuned, name=posterior, colour=style.BASELINE),
+        style.line(_ERRORS, model, name="The DP-SGD model itself", colour=style.RUN),
+        style.line(_ERRORS, average, name="Average over runs", colour=style.RUN, dash="dash"),
         style.line(_ERRORS, _ERRORS, name="No gap", colour=style.REFERENCE, dash="dot"),
         style.marker(
             scenario.training_error,
@@ -133,18 +133,16 @@ def certificates_figure(outcome: Outcome) -> Figure:
 
 
 def _vacuous_kappas(
-    scenario: Scenario, places: list[float], low: float, high: float
+    answers: Answers, places: list[float], low: float, high: float
 ) -> dict[str, Any]:
     """The region in which κ leaves no guarantee at the scenario's training error."""
+    scenario = answers.scenario
     sized = scenario.kappa_against == "dataset_size"
     limits = [
-        nats_for(
-            VACUOUS_RISK,
-            training_error=scenario.training_error,
-            dataset_size=int(place) if sized else scenario.dataset_size,
-            confidence=CONFIDENCE,
+        dataclasses.replace(answers.risks, dataset_size=size).kappa_for(
+            VACUOUS_RISK, scenario.training_error
         )
-        for place in places
+        for size in (int(place) if sized else scenario.dataset_size for place in places)
     ]
     return style.line(
         np.array([*places, places[-1], places[0]]),

@@ -1,12 +1,10 @@
 """From information to bounds on true error (Lampert and Zakerinia, arXiv 2605.26222)."""
 
 import math
-from typing import NamedTuple
-
-import numpy as np
+from dataclasses import dataclass
+from functools import cached_property
 
 from dpscope.accounting.measures import information_leakage
-from dpscope.arrays import Floats
 from dpscope.binary_kl import binary_kl, kl_upper_limit
 from dpscope.generalization.information import max_information
 from dpscope.mechanisms import Mechanism
@@ -41,51 +39,48 @@ def pac_bayes(training_error: float, nats: float, *, dataset_size: int, failure:
     return kl_upper_limit(training_error, (nats + _overhead(dataset_size, failure)) / dataset_size)
 
 
-def nats_for(risk: float, *, training_error: float, dataset_size: int, confidence: float) -> float:
-    """The κ at which `risk_bound` reaches `risk`. It is negative where no κ is small enough."""
-    room = binary_kl(training_error, risk) if training_error < risk else 0
-    return dataset_size * room - _overhead(dataset_size, beta_for(confidence))
-
-
 def beta_for(confidence: float) -> float:
     """The β at which `risk_bound` takes max-information: half of its failure probability."""
     return (1 - confidence) / 2
 
 
-def average_risk_bound(mechanism: Mechanism, *, training_error: float) -> float:
-    """An upper bound on true error averaged over runs, given the average training error.
+@dataclass(frozen=True, kw_only=True)
+class Risks:
+    """The bounds for a model that may have been picked, by any rule, from several runs."""
 
-    It is no guarantee for any one run.
-    """
-    return kl_upper_limit(TRAINING_ERROR.check(training_error), information_leakage(mechanism))
+    mechanism: Mechanism
+    """All of the runs."""
+    runs: int
+    dataset_size: int
+    confidence: float
 
+    @cached_property
+    def kappa(self) -> float:
+        beta = beta_for(self.confidence)
+        return max_information(self.mechanism, dataset_size=self.dataset_size, beta=beta)
 
-class RiskCurves(NamedTuple):
-    model: Floats
-    posterior: Floats
-    average: Floats
+    def bound(self, training_error: float, posterior_kl: float = 0) -> float:
+        return kl_upper_limit(
+            training_error, (self.kappa + posterior_kl + self._spent) / self.dataset_size
+        )
 
+    def average(self, training_error: float) -> float:
+        """On true error averaged over repeats of it all. It is no guarantee for any one."""
+        return kl_upper_limit(training_error, self._average_budget)
 
-def risk_curves(
-    mechanism: Mechanism,
-    errors: Floats,
-    *,
-    dataset_size: int,
-    confidence: float,
-    posterior_kl: float,
-) -> RiskCurves:
-    """The three bounds, at each of several training errors."""
-    beta = beta_for(confidence)
-    kappa = max_information(mechanism, dataset_size=dataset_size, beta=beta)
-    spent = kappa + _overhead(dataset_size, beta)
-    budgets = (
-        spent / dataset_size,
-        (spent + posterior_kl) / dataset_size,
-        information_leakage(mechanism),
-    )
-    return RiskCurves(
-        *(np.array([kl_upper_limit(error, each) for error in errors.tolist()]) for each in budgets)
-    )
+    def kappa_for(self, bound: float, training_error: float) -> float:
+        """The κ that would give `bound`. It is negative where none is small enough."""
+        room = binary_kl(training_error, bound) if training_error < bound else 0
+        return self.dataset_size * room - self._spent
+
+    @cached_property
+    def _average_budget(self) -> float:
+        return information_leakage(self.mechanism) + math.log(self.runs) / self.dataset_size
+
+    @property
+    def _spent(self) -> float:
+        """The prior is an even mixture of the runs, so the one that is picked costs ln K."""
+        return math.log(self.runs) + _overhead(self.dataset_size, beta_for(self.confidence))
 
 
 def _overhead(size: int, failure: float) -> float:

@@ -18,14 +18,14 @@ _TITLES = {
 
 def risk_tab(answers: Answers, record: RecordAnswers) -> Node:
     scenario = answers.scenario
-    found = generalization_statements.risks(scenario, record)
+    found = generalization_statements.risks(answers, record)
     cards = element(
         "div.stack",
         card(found["posterior"], box(POSTERIOR_KL, scenario), name="posterior"),
         card(found["average"], None, name="average"),
     )
     title = "The less that training leaks, the closer true error stays to training error"
-    return element("div.sidebarred", cards, pictured(title, risk_figure(scenario, record)))
+    return element("div.sidebarred", cards, pictured(title, risk_figure(answers, record)))
 
 
 def kappa_tab(answers: Answers, record: RecordAnswers) -> Node:
@@ -47,7 +47,7 @@ def kappa_tab(answers: Answers, record: RecordAnswers) -> Node:
         element("div.stack", choices, element("div.row.kappas", *cards)),
         panel(
             title,
-            chart(kappa_figure(scenario, record), label=f"Chart. {title}."),
+            chart(kappa_figure(answers, record), label=f"Chart. {title}."),
             tool=switch(KAPPA_AGAINST, scenario),
         ),
     )

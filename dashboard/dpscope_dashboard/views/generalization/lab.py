@@ -89,15 +89,10 @@ def _results(scenario: Scenario, plans: list[Plan], outcome: Outcome, *, is_stal
     plan, title = plans[-1], generalization_statements.verdict(outcome)
     found = generalization_statements.certificates(outcome)
     cards = (card(statement, None, name=name) for name, statement in found.items())
-    count = len({(each.runs, each.model) for each in plans})
-    unpaid = (
-        f"You have tried {count} settings on these records, and these certificates pay for "
-        f"{plan.tries}. A setting that was picked by its result is not covered."
-    )
     stale = "The settings have changed since this run. Train again for theirs."
     summary = panel(
         title,
-        element("p.warning", unpaid, role="alert") if count > plan.tries else None,
+        _unpaid(scenario, plans),
         element("p.warning", stale) if is_stale else None,
         _warnings(scenario),
         chart(certificates_figure(outcome), label=f"Chart. {title}."),
@@ -108,12 +103,29 @@ def _results(scenario: Scenario, plans: list[Plan], outcome: Outcome, *, is_stal
             f"{outcome.device}. All three hold together at {percent_setting(CONFIDENCE)} "
             "confidence, for independent records, and pay for each setting and for Monte Carlo "
             f"error. Held-out errors are estimates from {outcome.held_out_size:,} records. The "
-            "figure at the top of the page pays for no tries, so quote these. The lab’s results "
-            "are not differentially private.",
+            "lab’s results are not differentially private.",
         ),
         tool=button("Apply to the sliders", action="apply-lab"),
     )
     return element("div.stack", element("div.row.certificates", *cards), summary)
+
+
+def _unpaid(scenario: Scenario, plans: list[Plan]) -> Child:
+    count, planned = len({(each.runs, each.model) for each in plans}), min(p.tries for p in plans)
+    if count > planned:
+        text = (
+            f"You have tried {count} settings on these records, and had planned {planned}. These "
+            "certificates do not cover a setting that earlier results led you to, even if you "
+            "raise the planned tries now. Use fresh records for that."
+        )
+    elif scenario.runs > 1:
+        text = (
+            f"These certificates pay for your {scenario.runs:,} training runs as a list made "
+            "beforehand. They do not cover settings that were tuned on these records."
+        )
+    else:
+        return None
+    return element("p.warning", text, role="alert")
 
 
 def _warnings(scenario: Scenario) -> Child:
