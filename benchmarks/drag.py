@@ -13,7 +13,9 @@ from dpscope_dashboard.live.frame import Change, draw
 from dpscope_dashboard.views import VIEWS
 from tests import harness
 
-TARGET = 6
+TARGET = 10
+FRAME_TARGET = 25
+"""Milliseconds for all five answers."""
 SECONDS = 4
 POINTER_HERTZ = 60
 IDLE = "!document.querySelector('.dp-live [aria-busy]')"
@@ -118,7 +120,10 @@ def main():
                 f"| {statistics.median(times):.0f} ms | {max(times):.0f} ms |"
             )
             met &= min(rates.values()) >= TARGET and painted and not flickers
-    print(f"\nTarget of {TARGET} updates a second: {'met' if met else 'MISSED'}")
+            met &= view != "explore" or statistics.median(times) <= FRAME_TARGET
+    print(
+        f"\n{TARGET} updates a second and {FRAME_TARGET} ms a frame: {'met' if met else 'MISSED'}"
+    )
     return met
 
 

@@ -17,13 +17,16 @@ SCREEN = {"width": 1440, "height": 900}
 BROWSERS = ("chromium", "chromium-browser", "google-chrome")
 
 
+def free_port():
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        return probe.getsockname()[1]
+
+
 @contextlib.contextmanager
 def dashboard(*flags, command=DPSCOPE, env=None, port=0):
     """Start the dashboard outside the checkout, and give its address."""
-    if not port:
-        with socket.socket() as probe:
-            probe.bind(("127.0.0.1", 0))
-            port = probe.getsockname()[1]
+    port = port or free_port()
     arguments = [*command, "--no-browser", "--port", str(port), *flags]
     with (
         tempfile.TemporaryDirectory() as folder,

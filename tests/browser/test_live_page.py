@@ -218,3 +218,37 @@ def test_a_new_input_can_appear_while_a_refresh_is_waiting(visit):
         }"""
     )
     assert waiting is False
+
+
+OUTLINES = """() =>
+  [...document.querySelectorAll(".dp-chart .trace :is(path, text)")].map((part) => {
+  const { x, y, width, height } = part.getBoundingClientRect();
+  return [x, y, width, height, part.textContent];
+})"""
+# Holds back the redraw that ends a sketch, and counts the redraws that still happen.
+KEEP_SKETCHES = """() => {
+  const [later, react] = [window.setTimeout, Plotly.react];
+  Object.assign(window, { rests: [], redraws: 0 });
+  window.setTimeout = (work, ms, ...more) =>
+    ms === 400 ? void rests.push(work) : later(work, ms, ...more);
+  Plotly.react = (...given) => { window.redraws += 1; return react(...given); };
+}"""
+
+
+@pytest.mark.parametrize(
+    ("path", "charts"), [("", 2), ("?axes=log", 2), ("reconstruction", 2), ("generalization", 1)]
+)
+def test_a_sketch_in_a_drag_is_what_plotly_would_draw(visit, address, path, charts):
+    page = visit(f"{address}/{path}", charts=charts)
+    page.wait_for_timeout(500)
+    move, before = grab(page, "Epochs"), page.evaluate(OUTLINES)
+    page.evaluate(KEEP_SKETCHES)
+    move(0.56)
+    page.wait_for_function(f"rests.length >= {charts}")
+    sketched = page.evaluate(OUTLINES)
+    assert page.evaluate("redraws") == 0
+    page.evaluate("rests.forEach((redraw) => redraw())")
+    page.wait_for_function(f"redraws >= {charts}")
+    assert sketched != before
+    for ours, theirs in zip(sketched, page.evaluate(OUTLINES), strict=True):
+        assert ours == pytest.approx(theirs, abs=1)

@@ -33,14 +33,17 @@ def training_figure(answers: Answers) -> Figure:
             _here(epochs[-1], answers.epsilon, f"ε ≤ {up(answers.epsilon)}", "top left"),
         ],
         x={"range": [0, 1.03 * epochs[-1]], "title": style.title("Epochs")},
-        y={"range": [0, 1.15 * max(epsilons) or 1], "title": style.title("Privacy budget ε")},
+        y={
+            "range": [0, style.steady(1.15 * max(epsilons))],
+            "title": style.title("Privacy budget ε"),
+        },
         showlegend=False,
     )
 
 
 def profile_figure(answers: Answers) -> Figure:
     delta, epsilon = answers.scenario.delta, answers.epsilon
-    epsilons = np.linspace(0, 1.3 * epsilon or 1, 66)
+    epsilons = np.linspace(0, style.steady(1.15 * epsilon), 101)
     deltas = privacy_profile(answers.scenario.mechanism, epsilons, delta=delta)
     hover = [
         f"At ε = {setting(x)}: δ ≤ {up(y)}"
@@ -61,15 +64,23 @@ def profile_figure(answers: Answers) -> Figure:
 def loss_figure(answers: Answers) -> Figure:
     losses, density = loss_density(answers.scenario.mechanism, reaching=1.08 * answers.epsilon)
     curve = style.line(losses, density, name="Density", colour=style.RUN)
+    left, right = (style.steady(max(end, 0)) for end in (-losses[0], losses[-1]))
+    top = style.steady(1.05 * density.max())
+    mark = np.full(2, answers.epsilon), np.array([0, 0.9 * top])
     return style.figure(
-        [curve | {"fill": "tozeroy", "fillcolor": style.tint(style.RUN)}],
-        x={"title": style.title("Privacy loss (nats)")},
-        y={"rangemode": "tozero", "title": style.title("Density (estimate)")},
-        showlegend=False,
-        shapes=[style.rule(x=answers.epsilon)],
-        annotations=[
-            style.rule_label(answers.epsilon, "ε ") | {"xanchor": "right", "yanchor": "top"}
+        [
+            curve | {"fill": "tozeroy", "fillcolor": style.tint(style.RUN)},
+            style.line(*mark, name="", colour=style.REFERENCE, dash="dash"),
+            style.marker(
+                answers.epsilon, 0.9 * top, text="ε ", colour=style.REFERENCE, side="middle left"
+            ),
         ],
+        x={
+            "range": [-left if losses[0] < 0 else 0, right],
+            "title": style.title("Privacy loss (nats)"),
+        },
+        y={"range": [0, top], "title": style.title("Density (estimate)")},
+        showlegend=False,
     )
 
 

@@ -68,7 +68,9 @@ def bayes_figure(comparison: Comparison) -> Figure:
 def profiles_figure(comparison: Comparison) -> Figure:
     delta = comparison.scenario.delta
     found = (epsilon_of(each, comparison.scenario) for each in comparison.sides)
-    epsilons = np.linspace(0, 1.25 * max(filter(math.isfinite, found), default=4) or 1, 201)
+    epsilons = np.linspace(
+        0, style.steady(1.15 * max(filter(math.isfinite, found), default=4)), 201
+    )
     curves = [privacy_profile(each, epsilons, delta=delta) for each in comparison.sides]
     label = {"text": f"δ = {setting(delta)}", "textposition": "start"}
     return style.figure(
@@ -103,7 +105,7 @@ def weights_figure(chosen: str) -> Figure:
 def weighted_figure(comparison: Comparison, chosen: str) -> Figure:
     priors = np.concatenate([[1e-4, 1e-3], _PRIORS[1:-1], [1 - 1e-3, 1 - 1e-4]])
     gaps = WEIGHTS[chosen](priors) * extra_success(*comparison.sides, priors)
-    reach = 1.25 * max(float(np.abs(gaps).max()), 0.004)
+    reach = style.steady(1.25 * max(float(np.abs(gaps).max()), 0.004))
     return style.figure(
         style.signed_areas(priors, gaps),
         x=_PRIOR_AXIS,
@@ -140,7 +142,7 @@ def copies_figure(rows: list[Copies]) -> Figure:
     return style.figure(
         traces,
         x={
-            "type": "log",
+            **style.log_range(0.9, 1.1 * counts[-1]),
             "title": style.title("Copies of each"),
             **style.log_ticks(1, counts[-1] + 1),
         },

@@ -1,6 +1,5 @@
 """The reconstruction floor against ε, against leakage, and under real attacks."""
 
-import math
 
 import numpy as np
 
@@ -122,5 +121,4 @@ def _here(x: float, floor: float, span: tuple[float, float]) -> Figure:
 
 
 def _log_axis(span: tuple[float, float], title: str) -> Figure:
-    ends = [math.log10(end) for end in span]
-    return {"type": "log", "range": ends, "title": style.title(title), **style.log_ticks(*span)}
+    return {**style.log_range(*span), "title": style.title(title), **style.log_ticks(*span)}

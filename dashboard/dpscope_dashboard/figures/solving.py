@@ -44,11 +44,12 @@ def solving_figure(scenario: Scenario, solution: Solution) -> Figure:
     if now in points and now != solution.value:
         side = "bottom left" if y[0] > y[-1] else "bottom right"
         traces.append(style.marker(now, points[now], text="Now", colour=style.REFERENCE, side=side))
+    span = 1 / style.steady(1 / values[0]), style.steady(values[-1])
     top = 3 * target.value or 1
     scale = {"range": [0, top]} if target.name == "epsilon" else _percent_axis(top)
     return style.figure(
         traces,
-        x={"type": "log", "title": style.title(_LABELS[name]), **style.log_ticks(x[0], x[-1])},
+        x={**style.log_range(*span), "title": style.title(_LABELS[name]), **style.log_ticks(*span)},
         y={**scale, "title": style.title(_LABELS[target.name])},
         showlegend=False,
         shapes=[style.rule(y=target.value) | {"label": {"text": "Target", "textposition": "end"}}],

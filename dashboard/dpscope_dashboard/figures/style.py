@@ -125,6 +125,22 @@ def log_ticks(low: float, high: float) -> dict[str, Any]:
     return {"tickvals": ticks, "ticktext": [setting(tick) for tick in ticks]}
 
 
+def steady(end: float) -> float:
+    """A round end for an axis. It holds still through a drag, so the curves are seen to move.
+
+    >>> steady(2.4), steady(0.11), steady(0)
+    (3.0, 0.15, 1.0)
+    """
+    power = math.floor(math.log10(end or 1))
+    return next(
+        tick for digit in (1, 1.5, 2, 3, 5, 7, 10) if (tick := float(f"{digit}e{power}")) >= end
+    )
+
+
+def log_range(low: float, high: float) -> dict[str, Any]:
+    return {"type": "log", "range": [math.log10(low), math.log10(high)]}
+
+
 def tint(colour: str) -> str:
     red, green, blue = bytes.fromhex(colour[1:])
     return f"rgba({red},{green},{blue},0.16)"

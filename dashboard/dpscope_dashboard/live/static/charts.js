@@ -1,9 +1,12 @@
-// Draws Plotly figures in the theme's colours. Charts are the slow part of a frame, so they take
-// turns, one to an animation frame, and the thumb keeps moving in between.
+// Draws Plotly figures in the theme's colours. Redraws are the slow part of a frame. So a drag
+// gets sketches where it can, and redraws take turns, one to an animation frame.
 
 import { csvOf, save } from "./saving.js";
+import { frameOf, sketch } from "./sketch.js";
 
 const CONFIG = { displayModeBar: false, showSendToCloud: false, showTips: false };
+/** How long a sketch stands before Plotly replaces it. */
+const REST_MS = 400;
 
 // Streamlit has a Plotly of its own, which it keeps out of `window`.
 const plotly = new Promise((resolve, reject) => {
@@ -20,6 +23,9 @@ export class Charts {
   /** For each chart, its figure as JSON. Plotly alters what it is given, so it gets a copy. */
   #figures = new Map();
   #stale = new Set();
+  /** For each chart, the `frameOf` what Plotly last drew, and the timer that ends a sketch. */
+  #frames = new WeakMap();
+  #rests = new WeakMap();
   #drawing = false;
   #template = "";
   #resizes = new ResizeObserver((entries) => {
@@ -31,12 +37,20 @@ export class Charts {
     this.#onClick = onClick;
   }
 
-  draw(element, figure) {
+  draw(element, figure, dragging) {
     const json = JSON.stringify(figure);
     if (this.#figures.get(element) === json) return;
     if (!this.#figures.has(element)) this.#resizes.observe(element);
     this.#figures.set(element, json);
-    this.#invalidate(element);
+    clearTimeout(this.#rests.get(element));
+    if (dragging && this.#frames.get(element) === frameOf(figure) && sketch(element, figure)) {
+      this.#rests.set(
+        element,
+        setTimeout(() => this.#invalidate(element), REST_MS),
+      );
+    } else {
+      this.#invalidate(element);
+    }
   }
 
   /** As "png" or "csv". The image gets the card's title and colour, so that it stands alone. */
@@ -73,6 +87,7 @@ export class Charts {
   #forget(element) {
     this.#figures.delete(element);
     this.#stale.delete(element);
+    clearTimeout(this.#rests.get(element));
     this.#resizes.unobserve(element);
     plotly.then((Plotly) => Plotly.purge(element));
   }
@@ -97,6 +112,8 @@ export class Charts {
 
   #redraw(Plotly, chart) {
     const { data, layout } = JSON.parse(this.#figures.get(chart));
+    this.#frames.set(chart, frameOf({ data, layout }));
+    for (const [place, trace] of data.entries()) trace.uid = String(place);
     const isNew = !chart.hasChildNodes();
     const size = { width: chart.clientWidth, height: chart.clientHeight };
     Plotly.react(chart, data, { ...layout, ...size, template: JSON.parse(this.#template) }, CONFIG);

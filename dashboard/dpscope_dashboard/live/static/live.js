@@ -121,14 +121,21 @@ class LiveView {
       if (navigator.clipboard) navigator.clipboard.writeText(code.textContent).catch(() => {});
       else document.execCommand("copy");
     });
-    on("change", 'input[type="file"]', async (chooser) => {
+    const deliver = async (files, { dataset }) => {
+      this.#root.classList.add("dp-uploading");
+      await upload(files, dataset.purpose);
+      this.#root.classList.remove("dp-uploading");
+      this.#channel.send({ kind: "action", name: dataset.name, value: "" });
+    };
+    on("change", 'input[type="file"]', (chooser) => {
       const files = [...chooser.files];
       chooser.value = ""; // So that the same file can be chosen again.
-      if (files.length === 0) return;
-      this.#root.classList.add("dp-uploading");
-      await upload(files);
-      this.#root.classList.remove("dp-uploading");
-      this.#channel.send({ kind: "action", name: chooser.dataset.name, value: "" });
+      if (files.length > 0) deliver(files, chooser);
+    });
+    // Pasted text can be longer than a frame's request, so it goes as a file.
+    on("click", "button[data-purpose]", (button) => {
+      const text = button.closest(".dp-card").querySelector("textarea").value;
+      deliver([new File([text], "pasted")], button);
     });
     on("click", "button[data-save]", (button) => {
       const title = button.closest(".dp-card")?.querySelector("h2")?.textContent;
@@ -156,7 +163,7 @@ class LiveView {
     this.#report("");
     this.#page = patch(this.#page, frame.tree, {
       isBusy: (input) => input === this.#typing || this.#channel.awaits(input.dataset),
-      drawChart: (element, figure) => this.#charts.draw(element, figure),
+      drawChart: (element, figure) => this.#charts.draw(element, figure, this.#held),
     });
     this.#settle();
     clearTimeout(this.#refresh);

@@ -1,0 +1,128 @@
+"""Pointer to paint on Explore, against plain Streamlit: python -m benchmarks.latency"""
+
+import contextlib
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+from benchmarks.drag import POINTER_HERTZ, SECONDS
+from dpscope.parameters import NOISE_MULTIPLIER
+from dpscope_dashboard.live import slider
+from dpscope_dashboard.rounding import setting
+from tests import harness
+
+TARGET = 0.25
+RELEASES = 15
+
+# `cause` gives the time of the pointer event behind what the page shows. Its delay ends when the
+# animation frame is over in which the last of both charts has followed.
+WATCH = """(cause) => {
+  const curves = () => [...document.querySelectorAll(".js-plotly-plot")].map((chart) =>
+    [...chart.querySelectorAll(".js-line")].map((line) => line.getAttribute("d")).join());
+  let [drawn, shown, waiting] = [curves(), cause(), []];
+  window.delays = [];
+  const check = () => {
+    const [now, event] = [curves(), cause()];
+    if (event !== shown) waiting.push({ event, charts: new Set([0, 1]) });
+    for (const chart of [0, 1].filter((chart) => now[chart] && now[chart] !== drawn[chart])) {
+      drawn[chart] = now[chart];
+      for (const each of waiting) each.charts.delete(chart);
+    }
+    const done = waiting.filter((each) => each.charts.size === 0);
+    [shown, waiting] = [event, waiting.filter((each) => each.charts.size > 0)];
+    setTimeout(() => delays.push(...done.map((each) => performance.now() - each.event)));
+    requestAnimationFrame(check);
+  };
+  check();
+}"""
+DURING_A_DRAG = f"""(values) => {{
+  const [slider, times] = [document.querySelector('[aria-label="Noise multiplier"]'), {{}}];
+  let pointer;
+  addEventListener("pointermove", (event) => {{ pointer = event.timeStamp; }}, true);
+  slider.addEventListener("input", () => {{ times[values[slider.value]] ??= pointer; }});
+  ({WATCH})(() => times[slider.getAttribute("aria-valuetext")]);
+}}"""
+FROM_A_RELEASE = f"""() => {{
+  let release;
+  addEventListener("pointerup", (event) => {{ release = event.timeStamp; }}, true);
+  ({WATCH})(() => release);
+}}"""
+
+
+def live(browser):
+    """While the pointer sweeps the slider, so the wait behind the frame before counts too."""
+    stops = range(slider.last_position(NOISE_MULTIPLIER) + 1)
+    with harness.dashboard() as address, browser.new_page(viewport=harness.SCREEN) as page:
+        page.goto(address)
+        harness.wait_for_answers(page)
+        move = harness.grab(page, NOISE_MULTIPLIER.label)
+        move(0.14)
+        page.wait_for_timeout(2000)
+        page.evaluate(DURING_A_DRAG, [setting(slider.value_at(NOISE_MULTIPLIER, p)) for p in stops])
+        start = time.perf_counter()
+        while (elapsed := time.perf_counter() - start) < SECONDS:
+            move(0.14 + 0.7 * elapsed / SECONDS)
+            time.sleep(max(0, start + elapsed + 1 / POINTER_HERTZ - time.perf_counter()))
+        return page.evaluate("delays")
+
+
+@contextlib.contextmanager
+def plain_streamlit():
+    """Its only changed settings keep it off the network."""
+    port, script = harness.free_port(), Path(__file__).with_name("plain_streamlit.py")
+    flags = ["--server.address=127.0.0.1", f"--server.port={port}", "--server.headless=true"]
+    command = [sys.executable, "-m", "streamlit", "run", script, *flags]
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        subprocess.Popen(
+            [*command, "--browser.gatherUsageStats=false"],
+            cwd=folder,
+            stdout=subprocess.PIPE,
+            text=True,
+        ) as server,
+    ):
+        try:
+            next(line for line in server.stdout if str(port) in line)
+            yield f"http://127.0.0.1:{port}"
+        finally:
+            server.terminate()
+
+
+def plain(browser):
+    with plain_streamlit() as address, browser.new_page(viewport=harness.SCREEN) as page:
+        page.goto(address)
+        page.locator(".js-plotly-plot").nth(1).locator(".js-line").first.wait_for(state="attached")
+        page.wait_for_timeout(2000)
+        page.evaluate(FROM_A_RELEASE)
+        thumb = page.get_by_role("slider", name=NOISE_MULTIPLIER.label)
+        for count in range(1, RELEASES + 1):
+            box = thumb.bounding_box()
+            x, y = box["x"] + box["width"] / 2, box["y"] + box["height"] / 2
+            page.mouse.move(x, y)
+            page.mouse.down()
+            page.mouse.move(x + 12, y, steps=2)
+            page.mouse.up()
+            page.wait_for_function(f"delays.length >= {count}")
+            page.wait_for_timeout(700)
+        return page.evaluate("delays")
+
+
+def main():
+    with harness.chromium() as browser:
+        ours, theirs = live(browser), plain(browser)
+    print("| Page | From | To paint, median | Updates timed |\n|---|---|---:|---:|")
+    for row, delays in (
+        ("Explore | A pointer move in a drag", ours),
+        ("The same with `st.slider` and `st.plotly_chart` | The release", theirs),
+    ):
+        print(f"| {row} | {statistics.median(delays):.0f} ms | {len(delays)} |")
+    ratio = statistics.median(ours) / statistics.median(theirs)
+    print(f"\nThe ratio is {ratio:.2f} (target: {TARGET})")
+    return ratio <= TARGET
+
+
+if __name__ == "__main__":
+    sys.exit(0 if main() else 1)
