@@ -11,6 +11,7 @@ SHOTS = {
     "privacy": ("privacy?privacy_tab=map", "light"),
     "reconstruction": ("reconstruction?reconstruction_tab=attacks", "light"),
     "generalization": ("generalization?generalization_tab=lab", "light"),
+    "design": ("design?design_tab=design", "light"),
     "brief": ("brief", "light"),
     "compare": ("compare?baseline=gaussian:1&candidate=laplace:1", "light"),
 }

@@ -6,6 +6,7 @@ from dpscope_assets import ASSETS
 from dpscope_dashboard.pages import (
     brief,
     compare,
+    design,
     explore,
     generalization,
     learn,
@@ -25,5 +26,6 @@ def show() -> None:
         st.Page(compare.show, title="Compare", url_path="compare"),
         st.Page(brief.show, title="Brief", url_path="brief"),
         st.Page(learn.show, title="Learn", url_path="learn"),
+        st.Page(design.show, title="Mechanism design", url_path="design"),
     ]
     st.navigation(pages, position="top").run()

@@ -13,7 +13,9 @@ from dpscope.generalization.lab_plan import Plan
 from dpscope.reconstruction.profile import FORMAT as PROFILE_FORMAT
 from dpscope.reconstruction.profile import parse_profile
 from dpscope.records import read_records
+from dpscope.records.messages import is_warning, shortened
 from dpscope_dashboard.jobs import CLOSING, HEAVY_POOL, STUDY_POOL, Jobs
+from dpscope_dashboard.workbench import Workbench
 
 OWN_PREFIX = "own-"
 SCENARIO_FORMAT = "dpscope-scenario"
@@ -22,6 +24,8 @@ IDLE_SECONDS = 3600
 MOST_EMPTY_DESKS = 128
 MOST_BYTES = 2**31
 """Of all viewers' records together."""
+MAX_WARNING = 600
+"""Characters. A scenario file can bring a warning of any length."""
 PATIENCE = 20
 """Long enough for a browser that has slowed a tab in the background."""
 
@@ -44,7 +48,7 @@ class Upload(NamedTuple):
     ) -> "Upload":
         """The title becomes one short line. `notes` are for a profile, whose records are gone."""
         notes = content.notes if isinstance(content, Records) else notes
-        warnings = tuple(_line(note) for note in notes if note.startswith("Warning"))
+        warnings = tuple(_line(shortened(note, MAX_WARNING)) for note in notes if is_warning(note))
         name = name or OWN_PREFIX + secrets.token_hex(6)
         return cls(name, _line(title[:40]) or "your files", content, warnings)
 
@@ -70,9 +74,16 @@ class Desk:
         """What the training lab was asked to run, for each source of data."""
         self.studies = Jobs(pool=STUDY_POOL, kept=16, exclusive=True, delay=0.2)
         """For the slow parts of lessons and of mechanism design."""
-        self.jobs = self.profiles, self.attacks, self.training, self.studies
+        self.bench = Workbench()
+        """Their own mechanism. It comes and goes apart from the upload."""
+        self.audits = Jobs(pool=STUDY_POOL, kept=64, exclusive=True, wait=0.15)
+        self.jobs = self.profiles, self.attacks, self.training, self.studies, self.audits
         for jobs in self.jobs if waits else ():
             jobs.delay, jobs.wait, jobs.patience = 0, threading.TIMEOUT_MAX, math.inf
+
+    @property
+    def is_empty(self) -> bool:
+        return self.upload is None and self.bench.is_empty
 
     def receive(self, files: Sequence[tuple[str, bytes]], room: int = MOST_BYTES) -> None:
         """Read uploaded files as records, a saved profile or a scenario, or else set `problem`."""
@@ -116,7 +127,7 @@ class Desks:
     def clear_idle(self) -> None:
         now = time.monotonic()
         with self._lock:
-            empty = [key for key, each in self._desks.items() if each.upload is None]
+            empty = [key for key, each in self._desks.items() if each.is_empty]
             idle = [key for key, each in self._desks.items() if now - each.last_used > IDLE_SECONDS]
             for key in {*idle, *empty[:-MOST_EMPTY_DESKS]}:
                 self._desks.pop(key).forget()
@@ -152,7 +163,8 @@ def _content(files: Sequence[tuple[str, bytes]]) -> Records | SourceProfile:
     try:
         return parse_profile(files[0][1])
     except ValueError as error:
-        raise ValueError(f"Cannot open the profile {_title(files)!r}: {error}") from None
+        name = shortened(repr(_title(files)))
+        raise ValueError(f"Cannot open the profile {name}: {error}") from None
 
 
 def _title(files: Sequence[tuple[str, bytes]]) -> str:

@@ -16,6 +16,7 @@ from dpscope.schedule import (
     trimmed_steps,
 )
 from dpscope_dashboard.course import FIRST_LESSON, Place
+from dpscope_dashboard.design_settings import check_entropy
 from dpscope_dashboard.desk import Desk
 from dpscope_dashboard.kept import as_settings
 from dpscope_dashboard.recipes import Part, Recipe
@@ -88,6 +89,17 @@ class Scenario:
     lab_settings: str = "suggested"
     lab_tries: int = 1
     lesson: Place = FIRST_LESSON
+    design_tab: str = "audit"
+    audited: str = "query"
+    query: str = "count"
+    query_records: int = 4
+    min_entropy: float = 3
+    query_noise: str = "laplace"
+    query_flip: float = 0.1
+    query_epsilon: float = 2
+    design_for: str = "leakage"
+    max_distortion: float = 0.4
+    max_leakage: float = 0.2
 
     desk: Desk = dataclasses.field(default_factory=Desk, compare=False, repr=False)
     """The viewer's own data. It is no setting, and no link holds it."""
@@ -96,6 +108,7 @@ class Scenario:
         check_fields(self, *SETTINGS.values())
         # Valid settings can still add up to too many steps, or to a case that is not covered.
         _ = self.mechanism, self.baseline_mechanism, self.kept_scenarios
+        check_entropy(self.min_entropy, self.query_records, self.audited, self.design_tab)
 
     @property
     def batch_size(self) -> float:

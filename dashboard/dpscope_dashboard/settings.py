@@ -9,7 +9,7 @@ from dpscope.parameters import Choice, Parameter, Rule
 from dpscope.planning.targets import TARGETS
 from dpscope.reconstruction.attacks.outcomes import ATTACKS
 from dpscope.reconstruction.catalogue import SOURCES
-from dpscope_dashboard import generalization_settings
+from dpscope_dashboard import design_settings, generalization_settings
 from dpscope_dashboard.course import LESSON
 from dpscope_dashboard.desk import OWN_PREFIX
 from dpscope_dashboard.kept import TITLE, KeptRule
@@ -141,6 +141,7 @@ VIEWING: list[Rule] = [
     *SWEEP_RANGE,
     *generalization_settings.RULES,
     LESSON,
+    *design_settings.RULES,
     AXES,  # Last in a link: no part of its value is a valid one, so a cut is always noticed.
 ]
 """What the viewer is looking at, apart from the run."""

@@ -12,6 +12,7 @@ _STYLES = (
     *("page", "cards", "tabs", "editor", "pictures", "controls", "data", "brief"),
     "generalization",
     "learn",
+    "design",
     "narrow",
 )
 _CSS = "".join((STATIC / "styles" / f"{name}.css").read_text(encoding="utf-8") for name in _STYLES)

@@ -13,17 +13,22 @@ from starlette.routing import BaseRoute, Mount, Route
 from starlette.staticfiles import StaticFiles
 from starlette.types import Scope
 
+from dpscope.leakage.csv_table import MAX_BYTES as MAX_TABLE_BYTES
 from dpscope.records.limits import MAX_INPUT_BYTES
 from dpscope_assets import ASSETS
 from dpscope_dashboard.desk import Desks
 from dpscope_dashboard.live.frame import Change, draw
 from dpscope_dashboard.live.view import View
+from dpscope_dashboard.workbench import FILE, PASTED, Workbench
 
 STATIC = Path(__file__).parent / "static"
 MAX_REQUEST_BYTES = 16_384
 MAX_UPLOAD_BYTES = MAX_INPUT_BYTES + 2**26
 """With room for the names of the files."""
 TOKEN_HEADER = "X-Dpscope-Viewer"
+RECORDS = "records"
+"""The purpose of an upload that names none."""
+CUT_SHORT = "The upload did not arrive whole. Try again."
 
 Handler = Callable[[Request], Awaitable[Response]]
 
@@ -55,7 +60,9 @@ def live_routes(views: Mapping[str, View]) -> list[BaseRoute]:
     async def upload(request: Request) -> Response:
         """The frame that follows tells the viewer how it went."""
         desk = desks.get(_token(request))
-        desk.problem = "The upload did not arrive whole. Try again."
+        if (purpose := request.query_params.get("purpose", RECORDS)) != RECORDS:
+            return await _upload_mechanism(request, desk.bench, purpose)
+        desk.problem = CUT_SHORT
         try:
             files = _files(await _body(request, MAX_UPLOAD_BYTES))
         except _RefusedError as refusal:
@@ -72,6 +79,19 @@ def live_routes(views: Mapping[str, View]) -> list[BaseRoute]:
         Mount("/dpscope/assets", _Revalidated(directory=ASSETS)),
         Mount("/dpscope/plotly", _Revalidated(directory=str(files("plotly") / "package_data"))),
     ]
+
+
+async def _upload_mechanism(request: Request, bench: Workbench, purpose: str) -> Response:
+    if purpose not in (FILE, PASTED):
+        raise ValueError(f"The purpose of an upload must be {RECORDS}, {FILE} or {PASTED}.")
+    bench.problem = CUT_SHORT
+    try:
+        files = _files(await _body(request, MAX_TABLE_BYTES + MAX_REQUEST_BYTES))
+    except _RefusedError:
+        bench.problem = f"The table is past the limit of {MAX_TABLE_BYTES // 2**20} MiB."
+        raise
+    await run_in_threadpool(bench.receive, files, purpose)
+    return JSONResponse({"error": bench.problem}, status_code=400 if bench.problem else 200)
 
 
 def _refusing(handler: Handler) -> Handler:

@@ -4,6 +4,7 @@ from dpscope_dashboard.live.view import View
 from dpscope_dashboard.views import (
     brief,
     compare,
+    design,
     explore,
     generalization,
     learn,
@@ -19,4 +20,5 @@ VIEWS: dict[str, View] = {
     "compare": compare.VIEW,
     "brief": brief.VIEW,
     "learn": learn.VIEW,
+    "design": design.VIEW,
 }

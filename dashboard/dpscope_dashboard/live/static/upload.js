@@ -20,9 +20,10 @@ function keptToken() {
 export const VIEWER = { "X-Dpscope-Viewer": keptToken() };
 
 /** One line with the names and sizes, then the contents. Whether it worked, the next frame says. */
-export async function upload(files) {
+export async function upload(files, purpose) {
   const manifest = files.map((file) => [file.webkitRelativePath || file.name, file.size]);
   const body = new Blob([JSON.stringify(manifest), "\n", ...files]);
   const url = new URL("dpscope/upload", window.location.href);
+  if (purpose) url.searchParams.set("purpose", purpose);
   await fetch(url, { method: "POST", headers: VIEWER, body }).catch(() => {});
 }

@@ -1,0 +1,268 @@
+import base64
+import json
+import math
+import secrets
+import threading
+import time
+
+import numpy as np
+import pytest
+from scipy.optimize import brentq
+from scipy.stats import entropy
+
+import dpscope
+from dpscope.leakage import channels
+from dpscope.leakage.csv_table import read_channel, write_channel
+from dpscope.leakage.frontier import frontier
+from dpscope.leakage.noises import NOISE, noisy_query
+from dpscope.leakage.queries import QUERY, Query
+from dpscope_dashboard import designing
+from dpscope_dashboard import desk as desks
+from dpscope_dashboard.design_settings import RULES
+from dpscope_dashboard.desk import Desk
+from dpscope_dashboard.link import read_link, write_link
+from dpscope_dashboard.scenario import Scenario
+from dpscope_dashboard.workbench import FILE, PASTED
+from tests.frames import after, figures, finished, frame, marked, nodes, text
+from tests.harness import request
+
+PARITY = {"query": "parity", "query_noise": "symmetric", "query_records": 3, "min_entropy": 2.5}
+LEAKY = b"Output;=HYPERLINK(1);<a href='x'>b</a>\r\nx=0;0,75;0,25\r\nx=1;0,25;0,75\r\n"
+
+
+def h(chance):
+    return entropy([chance, 1 - chance], base=2)
+
+
+def parity_leakage(flip, spare_bits):
+    t = brentq(lambda t: h(t) - spare_bits, 0, 0.5) if spare_bits > 0 else 0
+    return 1 - h(flip * (1 - t) + t * (1 - flip))
+
+
+def shown(drawn, name="leakage"):
+    return [float(end) for end in marked(drawn, "data-testid")[name].split("–")]
+
+
+def having(drawn, attribute):
+    return [node["attributes"] for node in nodes(drawn["tree"]) if attribute in node["attributes"]]
+
+
+def downloaded(drawn):
+    (link,) = having(drawn, "download")
+    return base64.b64decode(link["href"].partition(",")[2])
+
+
+def trace(figure, name):
+    (found,) = (each for each in figure["data"] if each.get("name") == name)
+    return found
+
+
+def ready(**settings):
+    return finished("design", **{"desk": Desk(waits=True), **settings})
+
+
+def given(desk, content, purpose=FILE, **settings):
+    """The settings once a table has been uploaded."""
+    desk.bench.receive([("own.csv", content)], purpose)
+    changed = after("design", "action", "table-arrived", "", desk=desk, **settings)
+    return {"desk": desk, "audited": changed.audited, "min_entropy": changed.min_entropy}
+
+
+def test_the_audit_holds_the_closed_form_in_words_and_on_the_curve():
+    drawn = ready(**PARITY)
+    lower, upper = shown(drawn)
+    assert lower <= parity_leakage(0.1, 0.5) <= upper <= lower + 0.003
+    band, *_ = figures(drawn)[0]["data"]
+    middles = np.array(band["x"]).reshape(-1, 2).mean(axis=1)
+    truth = np.array([parity_leakage(0.1, b - 2) for b in middles])
+    ceilings, floors = np.split(np.array(band["y"][::2]) - truth, 2)
+    assert ceilings.min() >= 0 >= floors.max()
+    assert "lowers it by at least 0.22" in marked(drawn, "data-testid")["gain"]
+    assert "buys next to nothing" in text(ready(**PARITY | {"min_entropy": 2})["tree"])
+
+
+@pytest.mark.parametrize("noise", NOISE.options)
+@pytest.mark.parametrize("query", QUERY.options)
+def test_every_query_and_noise_is_rounded_outwards_with_its_worst_case(query, noise):
+    drawn = ready(query=query, query_noise=noise, design_tab="prior")
+    strength = 2 if noise in ("laplace", "exponential") else 0.1
+    channel = noisy_query(Query(query, 4), noise, strength).channel
+    found = dpscope.max_record_leakage(channel, record_sizes=(2,) * 4, min_entropy=3)
+    lower, upper = shown(drawn)
+    assert found.lower - 0.001 <= lower <= found.lower <= found.upper <= upper
+    prior, ascent = figures(drawn)
+    chances = {x: y for each in prior["data"] for x, y in zip(each["x"], each["y"], strict=True)}
+    assert [chances[name] for name in sorted(chances)] == found.prior.tolist()
+    assert trace(ascent, "Reached by a prior")["y"][-1] == found.lower
+    assert ("interval is wide" in text(drawn["tree"])) == (noise == "flip_records")
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [
+        {"design_tab": "prior", "query_noise": "symmetric"},
+        {"design_tab": "prior", "query_noise": "laplace"},
+        {"design_tab": "design", "query": "and", "max_distortion": 0.03},
+        {"design_tab": "design", "query": "majority", "design_for": "distortion"},
+    ],
+    ids=str,
+)
+def test_both_ends_of_every_slider(settings):
+    for slider in having(ready(**settings), "aria-valuetext"):
+        for position in ("0", slider["max"]):
+            moved = after("design", "slider", slider["data-name"], position, **settings)
+            drawn = ready(**{rule.name: getattr(moved, rule.name) for rule in RULES})
+            lower, upper = shown(drawn)
+            assert 0 <= lower <= upper <= 1
+            assert position in [each["value"] for each in having(drawn, "aria-valuetext")]
+            json.dumps(drawn, allow_nan=False)
+
+
+def test_a_new_size_or_query_adjusts_what_no_longer_fits():
+    smaller = after("design", "text", "query_records", "3", query_records=6, min_entropy=5.5)
+    assert (smaller.query_records, smaller.min_entropy) == (3, 2.5)
+    assert after("design", "text", "query_records", "6").min_entropy == Scenario.min_entropy
+    rare = after("design", "text", "query", "and")
+    assert 0 < rare.max_distortion < Query("and", 4).blind_distortion
+    assert "from 0 to 4" in text(frame("design", ("text", "min_entropy-16", "5"))["tree"])
+    assert "min_entropy must" in read_link("query_records=3&min_entropy=3.5").problems[0]
+
+
+@pytest.mark.parametrize("design_for", ["leakage", "distortion"])
+def test_a_downloaded_design_has_the_costs_shown(design_for):
+    drawn = ready(design_tab="design", design_for=design_for, query_records=3, min_entropy=2)
+    table, query = read_channel(downloaded(drawn)), Query("count", 3)
+    errors = (table.channel * query.errors[query.counts]).sum(axis=1)
+    fresh = dpscope.max_record_leakage(table.channel, record_sizes=(2,) * 3, min_entropy=2)
+    assert fresh.lower <= shown(drawn, "design-leakage")[1] < shown(drawn, "laplace-leakage")[0]
+    if design_for == "leakage":
+        assert errors.mean() <= Scenario.max_distortion
+        assert fresh.lower <= shown(drawn)[1]
+    else:
+        assert shown(drawn, "design-leakage")[1] <= Scenario.max_leakage
+        assert shown(drawn)[0] <= errors.mean() <= shown(drawn)[1]
+    assert 0 <= shown(drawn, "design-worst")[0] - errors.max() <= 0.01
+    epsilon = channels.actual_epsilon(table.channel, table.record_sizes)
+    assert epsilon <= shown(drawn, "design-epsilon")[0] <= 1.01 * epsilon
+    heat = np.array(trace(figures(drawn)[0], "Probability")["z"])
+    np.testing.assert_allclose(heat[query.counts], table.channel, rtol=1e-12)
+
+
+def test_the_frontier_shows_its_first_points_and_can_be_cancelled(monkeypatch):
+    go_on = threading.Event()
+
+    def held_after_three(*arguments, **options):
+        for index, point in enumerate(frontier(*arguments, **options)):
+            assert index < 3 or go_on.wait(60)
+            yield point
+
+    monkeypatch.setattr(designing, "frontier", held_after_three)
+    settings = {**PARITY, "design_tab": "frontier", "desk": Desk()}
+    for _ in range(600):
+        best = trace(figures(drawn := frame("design", **settings))[0], "Best possible")
+        if len(best["x"]) == 3:
+            break
+        time.sleep(0.05)
+    assert best["x"] == [0, 0.25, 0.5]
+    assert marked(drawn, "aria-busy")
+    assert not marked(frame("design", ("action", "cancel", ""), **settings), "aria-busy")
+    go_on.set()
+    frame("design", ("action", "retry", ""), **settings)
+    (figure,) = figures(finished("design", **settings))
+    best, floor = trace(figure, "Best possible"), trace(figure, "Best possible, lower bound")
+    truth = np.array([parity_leakage(flip, 0.5) for flip in best["x"]])
+    assert len(truth) == 9
+    assert (floor["y"] <= truth).all()
+    for name in ("Best possible", "Laplace", "Exponential mechanism"):
+        gaps = trace(figure, name)["y"] - truth
+        assert 0 <= gaps.min() <= gaps.max() <= 0.005
+
+
+def test_a_typed_table_is_audited_and_a_bad_row_changes_nothing():
+    settings = {"desk": (desk := Desk(waits=True)), "design_tab": "table"}
+    for name, value in [("sheet-records", "1"), ("sheet-outputs", "3"), ("cell-0-0", "1/2")]:
+        frame("design", ("text", name, value), **settings)
+    refused = frame("design", ("action", "read-sheet", ""), **settings)
+    assert "row 1 (line 1) sums to 0.6" in marked(refused, "data-testid")["table-problem"]
+    assert "1/2" in [each["value"] for each in having(refused, "value")]
+    for cell, value in {"0-1": "", "0-2": "50%", "1-0": "", "1-1": "0,5", "1-2": ".5"}.items():
+        frame("design", ("text", f"cell-{cell}", value), **settings)
+    scenario = after("design", "action", "read-sheet", "", **settings)
+    settings |= {"audited": scenario.audited, "min_entropy": scenario.min_entropy}
+    lower, upper = shown(ready(**settings))
+    assert lower <= 0.5 <= upper <= 0.502  # The capacity of an erasure channel.
+
+    frame("design", ("text", "cell-1-0", "1"), **settings)
+    assert after("design", "action", "read-sheet", "", **settings).audited == scenario.audited
+    assert "row 2" in desk.bench.problem
+    assert shown(ready(**settings)) == [lower, upper]
+
+
+def test_an_upload_stays_text_and_reads_back():
+    drawn = ready(design_tab="table", **given(Desk(waits=True), LEAKY))
+    lower, upper = shown(drawn)
+    assert lower <= 1 - h(0.25) <= upper
+    assert not any("<" in name for name in figures(drawn)[0]["layout"]["xaxis"]["ticktext"])
+    assert b"HYPERLINK" not in downloaded(drawn)
+    assert read_channel(downloaded(drawn)).channel.tolist() == [[0.75, 0.25], [0.25, 0.75]]
+
+
+def test_a_table_that_is_not_here_is_never_stood_in_for():
+    settings = given(desk := Desk(waits=True), LEAKY)
+    given(desk, b"1,0\n0,1")
+    for other in (Desk(), desk):
+        for tab in ("audit", "prior"):
+            drawn = ready(**settings | {"desk": other, "design_tab": tab})
+            assert marked(drawn, "data-testid") == {"leakage": "The table is not here"}
+            assert figures(drawn) == []
+
+
+def test_the_slider_and_the_tabs_follow_a_table_of_larger_records():
+    sizes = (3, 3, 3)
+    channel = np.eye(3)[channels.datasets(sizes).sum(axis=1) % 3]
+    settings = given(Desk(waits=True), write_channel(channel, record_sizes=sizes).encode())
+    settings["design_tab"] = "prior"
+    (slider,) = having(drawn := ready(**settings), "aria-valuetext")
+    assert shown(drawn)[0] <= math.log2(3) <= shown(drawn)[1]
+    settings["min_entropy"] = after(
+        "design", "slider", slider["data-name"], slider["max"], **settings
+    ).min_entropy
+    assert settings["min_entropy"] == math.log2(27)
+    assert shown(ready(**settings))[1] < 1e-8
+    assert after("design", "text", "design_tab", "design", **settings).min_entropy == 4
+
+
+def test_a_table_and_records_leave_each_other_alone(monkeypatch):
+    monkeypatch.setattr(desks, "MOST_EMPTY_DESKS", 1)
+    every = desks.Desks()
+    settings = given(desk := every.get("mine"), LEAKY)
+    for token in "abc":
+        every.get(token)
+    assert every.get("mine") is desk
+    desk.receive([("rows.csv", b"\n".join(b"%d,%d" % (i, i * i) for i in range(20)))])
+    upload, table = desk.upload, desk.bench.table
+    assert upload.title == "rows.csv"
+    assert given(desk, b"0.5\t0.4\n1\t0", PASTED, audited=table.name, min_entropy=0) == settings
+    assert (desk.bench.table.name, desk.bench.pasted) == (table.name, "0.5\t0.4\n1\t0")
+    assert after("design", "action", "forget-table", "", **settings).audited == "query"
+    assert desk.bench.is_empty
+    assert desk.upload is upload
+
+
+@pytest.mark.parametrize(
+    ("content", "claimed", "status", "told"),
+    [
+        (LEAKY, 0, 200, "What was read from own.csv"),
+        (b"1,0\n1,0\n1,0", 0, 400, "it has 3 rows"),
+        (b"", 2**21, 413, "past the limit of 1 MiB"),
+    ],
+)
+def test_the_upload_route_takes_a_mechanism(address, content, claimed, status, told):
+    viewer = {"X_Dpscope_Viewer": secrets.token_hex(16)}
+    body = json.dumps([["own.csv", len(content)]]).encode() + b"\n" + content
+    length = {"Content_Length": str(claimed or len(body))}
+    path = f"/dpscope/upload?purpose={FILE}"
+    assert request(address, path, body, **viewer, **length)[0] == status
+    asked = json.dumps({"link": write_link(Scenario(design_tab="table")), "change": None})
+    _, reply = request(address, "/dpscope/frame/design", asked, **viewer)
+    assert told in text(json.loads(reply)["tree"])
