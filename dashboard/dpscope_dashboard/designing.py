@@ -21,6 +21,8 @@ from dpscope_dashboard.workbench import OwnTable
 
 POINTS_A_BIT = 6
 """On the curve against b. Whole numbers of bits, where it can bend sharply, are among them."""
+LARGE_TABLE = 512
+"""Cells. Past this a viewer's table can take seconds a point, and gets one point a bit."""
 
 
 class Subject(NamedTuple):
@@ -106,7 +108,8 @@ def audit(scenario: Scenario, subject: Subject) -> Status[RecordLeakage]:
 
 
 def curve(scenario: Scenario, subject: Subject) -> Status[LeakageCurve]:
-    points = POINTS_A_BIT * math.ceil(channels.most_entropy(subject.sizes)) + 1
+    is_large = isinstance(subject.source, OwnTable) and subject.channel.size > LARGE_TABLE
+    points = (1 if is_large else POINTS_A_BIT) * math.ceil(channels.most_entropy(subject.sizes)) + 1
     return scenario.desk.studies.poll(
         ("leakage curve", subject.key),
         lambda progress: leakage_curve(

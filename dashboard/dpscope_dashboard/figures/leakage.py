@@ -20,6 +20,7 @@ from dpscope_dashboard.live.nodes import Figure
 
 LABELLED_CELLS = 64
 """A heat map of up to this many cells has its numbers written in."""
+MOST_TICKS = 8
 _LEAKAGE = "Leakage about one record, bits"
 _RIVALS = {"laplace": (style.BASELINE, "dash"), "exponential": (style.REFERENCE, "dot")}
 _LEGEND_ABOVE: dict[str, Any] = {
@@ -142,16 +143,16 @@ def heat_map(table: Floats, rows: Sequence[str], outputs: Sequence[str], *, acro
         cells |= {"texttemplate": "%{z:.2f}", "xgap": 2, "ygap": 2}
     return style.figure(
         [cells],
-        x=_named_axis(outputs, "Output", most=8),
-        y=_named_axis(rows, across, most=16) | {"autorange": "reversed"},
+        x=_named_axis(outputs, "Output"),
+        y=_named_axis(rows, across) | {"autorange": "reversed"},
         hovermode="closest",
         margin={"l": 52, "r": 8, "t": 8, "b": 44},
     )
 
 
-def _named_axis(names: Sequence[str], title: str, *, most: int) -> dict[str, Any]:
+def _named_axis(names: Sequence[str], title: str) -> dict[str, Any]:
     """Cells go by position, since names may repeat. Plotly would read tags in them."""
-    shown = range(0, len(names), -(-len(names) // most))
+    shown = range(0, len(names), -(-len(names) // MOST_TICKS))
     return {
         "tickvals": list(shown),
         "ticktext": [html.escape(names[place][:14], quote=False) for place in shown],
