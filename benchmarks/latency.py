@@ -74,7 +74,7 @@ def plain_streamlit():
     """Its only changed settings keep it off the network."""
     port, script = harness.free_port(), Path(__file__).with_name("plain_streamlit.py")
     flags = ["--server.address=127.0.0.1", f"--server.port={port}", "--server.headless=true"]
-    command = [sys.executable, "-m", "streamlit", "run", script, *flags]
+    command = [sys.executable, "-u", "-m", "streamlit", "run", script, *flags]
     with (
         tempfile.TemporaryDirectory() as folder,
         subprocess.Popen(
@@ -97,7 +97,7 @@ def plain(browser):
         page.locator(".js-plotly-plot").nth(1).locator(".js-line").first.wait_for(state="attached")
         page.wait_for_timeout(2000)
         page.evaluate(FROM_A_RELEASE)
-        thumb = page.get_by_role("slider", name=NOISE_MULTIPLIER.label)
+        thumb = page.get_by_role("slider", name=NOISE_MULTIPLIER.label).locator("../..")
         for count in range(1, RELEASES + 1):
             box = thumb.bounding_box()
             x, y = box["x"] + box["width"] / 2, box["y"] + box["height"] / 2

@@ -19,6 +19,7 @@ class Viewer:
     address: str
     socket: websockets.ClientConnection
     link: str = ""
+    page: str = ""
     component: str = ""
     token: str = field(default_factory=lambda: secrets.token_hex(16))
     frames: list[float] = field(default_factory=list)
@@ -52,6 +53,7 @@ class Viewer:
         """Commit the link, wait for Streamlit's rerun, and return the link that it holds."""
         message, start, held = BackMsg(), time.perf_counter(), None
         message.rerun_script.query_string = self.link
+        message.rerun_script.page_script_hash = self.page
         if self.component:
             message.rerun_script.widget_states.widgets.add(
                 id=f"$$STREAMLIT_INTERNAL_KEY_{self.component}__events",
@@ -61,6 +63,7 @@ class Viewer:
         while not (reply := ForwardMsg.FromString(await self.socket.recv())).HasField(
             "script_finished"
         ):
+            self.page = reply.navigation.page_script_hash or self.page
             element = reply.delta.new_element
             if element.HasField("exception"):
                 raise RuntimeError("The page failed.")

@@ -76,7 +76,7 @@ class Desk:
         """For the slow parts of lessons and of mechanism design."""
         self.bench = Workbench()
         """Their own mechanism. It comes and goes apart from the upload."""
-        self.audits = Jobs(pool=STUDY_POOL, kept=64, exclusive=True, wait=0.15)
+        self.audits = Jobs(pool=STUDY_POOL, kept=64, exclusive=True, wait=0.15, gives_way=False)
         self.jobs = self.profiles, self.attacks, self.training, self.studies, self.audits
         for jobs in self.jobs if waits else ():
             jobs.delay, jobs.wait, jobs.patience = 0, threading.TIMEOUT_MAX, math.inf

@@ -4,7 +4,10 @@ from typing import NamedTuple
 
 from dpscope_dashboard.recipes import Recipe
 from dpscope_dashboard.scenario import Scenario
-from dpscope_dashboard.settings import VIEWING
+from dpscope_dashboard.settings import SETTINGS, VIEWING
+
+_LEFT = {"profile", "space", "region", "kept", "candidate", "shortlist"}
+_SET = SETTINGS.keys() - _LEFT - {rule.name for rule in VIEWING}
 
 
 class Example(NamedTuple):
@@ -14,17 +17,10 @@ class Example(NamedTuple):
 
     def load(self, current: Scenario) -> Scenario:
         """The example, with the viewer's own data, tabs, targets and comparisons."""
-        kept = [
-            "desk",
-            "profile",
-            "space",
-            "region",
-            "kept",
-            "candidate",
-            "shortlist",
-            *(rule.name for rule in VIEWING),
-        ]
-        return self.scenario.changed(**{name: getattr(current, name) for name in kept})
+        return current.changed(**{name: getattr(self.scenario, name) for name in _SET})
+
+    def is_shown_by(self, current: Scenario) -> bool:
+        return all(getattr(current, name) == getattr(self.scenario, name) for name in _SET)
 
 
 _OPENING = Scenario()

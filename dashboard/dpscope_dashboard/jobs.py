@@ -16,6 +16,11 @@ FORSAKEN = 0.75
 """Seconds without a poll after which a viewer has moved on. A duplicated tab polls sooner."""
 CLOSING = threading.Event()
 """Set when the server stops, so that it need not wait for any job."""
+CALM = threading.Event()
+"""Set while no frame is being drawn or waiting its turn."""
+CALM.set()
+LONGEST_PAUSE = 0.25
+"""How many seconds a job gives way to frames, each time that it reports its progress."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -73,6 +78,9 @@ class Jobs:
     exclusive: bool = False
     """Whether asking for one job stops the others, as it should when all are one viewer's."""
 
+    gives_way: bool = True
+    """Whether its jobs pause for frames. Not if frames wait for them."""
+
     def __post_init__(self) -> None:
         self._jobs: OrderedDict[Hashable, _Job] = OrderedDict()
         self._lock = threading.Lock()
@@ -123,6 +131,8 @@ class Jobs:
 
     def _run(self, key: Hashable, job: _Job, work: Callable[[Progress], Any]) -> None:
         def progress(share: float) -> None:
+            if self.gives_way:
+                CALM.wait(LONGEST_PAUSE)
             with self._lock:
                 if self._jobs.get(key) is not job or job.status.cancelled:
                     raise _StoppedError
@@ -144,7 +154,7 @@ HEAVY_POOL = Pool(2, "heavy")
 """For profiles, attacks and training, which take seconds to minutes."""
 STUDY_POOL = Pool(2, "study")
 """For lessons and designs, so that a class never waits behind those."""
-QUICK = Jobs(pool=Pool(2, "quick"), wait=0.25, patience=1)
+QUICK = Jobs(pool=Pool(2, "quick"), wait=0.25, patience=1, gives_way=False)
 """For rough results that usually make it into the frame that asks for them."""
 SLOW = Jobs(pool=Pool(1, "slow"), delay=0.2)
 """For maps, which any viewer may share."""

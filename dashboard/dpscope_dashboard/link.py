@@ -2,6 +2,7 @@
 
 import contextlib
 import dataclasses
+import functools
 import reprlib
 from typing import Any, NamedTuple
 from urllib.parse import parse_qs, urlencode
@@ -32,8 +33,14 @@ class Opened(NamedTuple):
 
 def write_link(scenario: Scenario, **instead: str) -> str:
     """Write every setting exactly, so that the link never depends on a default."""
-    values = {name: spelt(getattr(scenario, name)) for name in SETTINGS}
-    return urlencode({"v": VERSION, **values, **instead}, safe=":,")
+    values = {"v": VERSION, **{name: getattr(scenario, name) for name in SETTINGS}, **instead}
+    return "&".join(_entry(name, spelt(value)) for name, value in values.items())
+
+
+@functools.lru_cache(maxsize=1024)
+def _entry(name: str, text: str) -> str:
+    """A frame holds several links, and most of their entries never change."""
+    return urlencode({name: text}, safe=":,")
 
 
 def read_link(query: str) -> Opened:

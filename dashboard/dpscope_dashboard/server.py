@@ -8,6 +8,7 @@ from typing import Any
 
 import streamlit as st
 from starlette.middleware import Middleware
+from starlette.types import ASGIApp, Receive, Scope, Send
 
 from dpscope_assets import ASSETS
 from dpscope_dashboard.app import show
@@ -31,6 +32,18 @@ CONFIG: dict[str, Any] = {
 }
 
 
+def _plain_on_loopback(app: ASGIApp) -> ASGIApp:
+    """Within one machine, compressing a reply takes longer than sending it."""
+
+    async def handle(scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] == "http" and (scope["client"] or [""])[0] in ("127.0.0.1", "::1"):
+            kept = [header for header in scope["headers"] if header[0] != b"accept-encoding"]
+            scope = {**scope, "headers": kept}
+        await app(scope, receive, send)
+
+    return handle
+
+
 def serve(*, host: str, port: int | None, open_browser: bool, names: Sequence[str] = ()) -> None:
     """Run until interrupted. Viewers may also reach it under `names`."""
 
@@ -48,7 +61,10 @@ def serve(*, host: str, port: int | None, open_browser: bool, names: Sequence[st
         show,
         lifespan=announce,
         routes=live_routes(VIEWS),
-        middleware=[Middleware(SameOriginOnly, host=host, names=names)],
+        middleware=[
+            Middleware(SameOriginOnly, host=host, names=names),
+            Middleware(_plain_on_loopback),
+        ],
     )
     with contextlib.suppress(KeyboardInterrupt):
         app.run(

@@ -1,6 +1,5 @@
 """The reconstruction floor against ε, against leakage, and under real attacks."""
 
-
 import numpy as np
 
 import dpscope

@@ -29,7 +29,8 @@ def live_view(name: str) -> None:
     key = f"live-{name}"
 
     def commit() -> None:
-        st.session_state[LINK] = st.session_state[key]["commit"]
+        if key in st.session_state:  # It is gone if a move to another page shares this rerun.
+            st.session_state[LINK] = st.session_state[key]["commit"]
 
     # Plotly's styles do not reach into a shadow root, so ours are prefixed instead.
     mount = st.components.v2.component("dpscope_live", css=_CSS, js=_LOADER, isolate_styles=False)

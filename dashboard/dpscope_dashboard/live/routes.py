@@ -18,6 +18,7 @@ from dpscope.records.limits import MAX_INPUT_BYTES
 from dpscope_assets import ASSETS
 from dpscope_dashboard.desk import Desks
 from dpscope_dashboard.live.frame import Change, draw
+from dpscope_dashboard.live.turns import Turns
 from dpscope_dashboard.live.view import View
 from dpscope_dashboard.workbench import FILE, PASTED, Workbench
 
@@ -48,14 +49,14 @@ class _RefusedError(Exception):
 
 
 def live_routes(views: Mapping[str, View]) -> list[BaseRoute]:
-    desks = Desks()
+    desks, turns = Desks(), Turns()
 
     async def frame(request: Request) -> Response:
         if (view := views.get(request.path_params["view"])) is None:
             raise _RefusedError(404, "There is no such view.")
         desk = desks.get(_token(request)) if TOKEN_HEADER in request.headers else None
         link, change = _parse(await _body(request, MAX_REQUEST_BYTES))
-        return JSONResponse(await run_in_threadpool(draw, view, link, change, desk))
+        return await turns.take(lambda: JSONResponse(draw(view, link, change, desk)))
 
     async def upload(request: Request) -> Response:
         """The frame that follows tells the viewer how it went."""

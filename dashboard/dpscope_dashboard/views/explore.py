@@ -22,7 +22,7 @@ EPSILON_SCALE = (0.1, 100)
 
 
 def header(scenario: Scenario) -> Node:
-    shown = next((name for name, each in EXAMPLES.items() if each.load(scenario) == scenario), None)
+    shown = next((name for name, each in EXAMPLES.items() if each.is_shown_by(scenario)), None)
     lesson = "The address bar holds these settings: copy it to share them."
     labels = {name: example.label for name, example in EXAMPLES.items()}
     return examples_header(
