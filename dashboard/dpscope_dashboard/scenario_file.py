@@ -8,6 +8,7 @@ from typing import Any
 from dpscope import SourceProfile
 from dpscope.reconstruction.catalogue import SOURCES
 from dpscope.reconstruction.profile import parse_profile, profile_text
+from dpscope.records.messages import shortened
 from dpscope_dashboard.data import data_of
 from dpscope_dashboard.desk import SCENARIO_FORMAT, Desk, Upload
 from dpscope_dashboard.scenario import Scenario
@@ -37,7 +38,7 @@ def open_scenario(name: str, content: bytes, desk: Desk) -> Scenario:
     try:
         scenario, upload = _parsed(content)
     except ValueError as error:
-        raise ValueError(f"Cannot open the scenario {name!r}: {error}") from None
+        raise ValueError(f"Cannot open the scenario {shortened(repr(name))}: {error}") from None
     if upload and not (desk.upload and desk.upload.name == upload.name):
         desk.forget()
         desk.upload = upload
@@ -57,7 +58,7 @@ def _parsed(content: bytes) -> tuple[Scenario, Upload | None]:
         raise ValueError(f"it is larger than the limit of {MAX_BYTES:,} bytes.")
     try:
         document = json.loads(content, object_pairs_hook=_without_repeats)
-    except (json.JSONDecodeError, UnicodeDecodeError, RecursionError) as error:
+    except (ValueError, RecursionError) as error:
         raise ValueError(f"it is not valid JSON ({error}).") from None
     if not isinstance(document, dict) or document.get("format") != SCENARIO_FORMAT:
         raise ValueError(f'it lacks "format": "{SCENARIO_FORMAT}".')

@@ -186,6 +186,16 @@ def test_version_1_opens_whole(encoding):
     assert "blind guess’s error, on scans" in text(drawn["tree"])
 
 
+def test_a_files_long_warning_or_name_is_shortened():
+    document, desk = json.loads((SAMPLES / "scenario-v1.json").read_bytes()), Desk()
+    document["data"]["warnings"] = ["Warning: " + "a" * 5000, "A note."]
+    opened(json.dumps(document), desk=desk)
+    assert [len(warning) for warning in desk.upload.warnings] == [600]
+    for content in ("{", '"dpscope-profile"'):
+        alert = marked(opened(content, "a" * 5000 + ".json"), "role")["alert"]
+        assert re.search(r"Cannot open the \w+ 'a{,120}…a{,120}\.json'", alert)
+
+
 def test_a_scenario_with_own_data_opens_elsewhere_with_its_floor_and_no_record(own):
     saved = files(**own, epochs=7)
     assert len(saved["scenario.json"]) < 10_000
@@ -209,6 +219,7 @@ def test_a_scenario_with_own_data_opens_elsewhere_with_its_floor_and_no_record(o
         ('"shortlist": "', '"shortlist": "x', "shortlist must"),
         ('"variance"', '"varience"', "variance must"),
         ("\n}\n", "", "not valid JSON"),
+        pytest.param("12.5", "9" * 5000, "not valid JSON", id="5,000 digits"),
         ("dpscope-", "other-", "it lacks"),
     ],
 )
