@@ -413,14 +413,12 @@ def unless_refused(parse: Callable[[], Any], refusal: type[ValueError] = ValueEr
         return None
 
 
-def check_frame(frame: Any) -> None:
+def check_frame(frame: Any, title: str = "") -> None:
     text = json.dumps(frame, allow_nan=False, ensure_ascii=False)
     text.encode()
     shown = re.search(r'"children": \["[^"]*\bnan\b[^"]*', text)
-    # A page may quote the input.
-    require(
-        not shown or "got " in shown[0] or "nan" in frame["link"], f"NaN in {shown and shown[0]}"
-    )
+    if shown and "got " not in shown[0] and "nan" not in frame["link"] + title:  # Else it quotes.
+        raise FaultError(f"NaN in {shown[0]}")
 
 
 def check_scenario(random: Random, scenario: Scenario, views: list[str]) -> None:
@@ -433,7 +431,7 @@ def check_scenario(random: Random, scenario: Scenario, views: list[str]) -> None
     )
     for warning in data.warnings:
         require(len(warning) <= MAX_MESSAGE, "a long warning")
-    check_frame(draw(VIEWS[random.choice(views)], written, None, scenario.desk))
+    check_frame(draw(VIEWS[random.choice(views)], written, None, scenario.desk), data.title)
 
 
 def check_link(random: Random, query: str) -> bool:
