@@ -88,7 +88,7 @@ def plain_streamlit():
             next(line for line in server.stdout if str(port) in line)
             yield f"http://127.0.0.1:{port}"
         finally:
-            server.terminate()
+            server.kill()
 
 
 def plain(browser):

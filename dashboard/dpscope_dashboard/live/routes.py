@@ -4,6 +4,7 @@ import json
 import re
 from collections.abc import Awaitable, Callable, Mapping
 from importlib.resources import files
+from importlib.util import find_spec
 from pathlib import Path
 
 from starlette.concurrency import run_in_threadpool
@@ -30,6 +31,9 @@ TOKEN_HEADER = "X-Dpscope-Viewer"
 RECORDS = "records"
 """The purpose of an upload that names none."""
 CUT_SHORT = "The upload did not arrive whole. Try again."
+_FLUSH = {} if find_spec("uvloop") else {"Connection": "close"}
+"""On Streamlit's socket asyncio leaves Nagle's algorithm on, which holds each reply back by 40 ms.
+uvloop turns it off. Where there is none, as on Windows, closing the connection sends the reply."""
 
 Handler = Callable[[Request], Awaitable[Response]]
 
@@ -56,7 +60,9 @@ def live_routes(views: Mapping[str, View]) -> list[BaseRoute]:
             raise _RefusedError(404, "There is no such view.")
         desk = desks.get(_token(request)) if TOKEN_HEADER in request.headers else None
         link, change = _parse(await _body(request, MAX_REQUEST_BYTES))
-        return await turns.take(lambda: JSONResponse(draw(view, link, change, desk)))
+        return await turns.take(
+            lambda: JSONResponse(draw(view, link, change, desk), headers=_FLUSH)
+        )
 
     async def upload(request: Request) -> Response:
         """The frame that follows tells the viewer how it went."""
