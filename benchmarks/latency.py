@@ -15,7 +15,7 @@ from dpscope_dashboard.rounding import setting
 from tests import harness
 
 TARGET = 0.25
-RELEASES = 15
+MOVES = 15
 
 # `cause` gives the time of the pointer event behind what the page shows. Its delay ends when the
 # animation frame is over in which the last of both charts has followed.
@@ -53,7 +53,7 @@ FROM_A_RELEASE = f"""() => {{
 
 
 def live(browser):
-    """While the pointer sweeps the slider, so the wait behind the frame before counts too."""
+    """For single moves of a held thumb, and for a sweep, in which each waits for the one before."""
     stops = range(slider.last_position(NOISE_MULTIPLIER) + 1)
     with harness.dashboard() as address, browser.new_page(viewport=harness.SCREEN) as page:
         page.goto(address)
@@ -62,11 +62,15 @@ def live(browser):
         move(0.14)
         page.wait_for_timeout(2000)
         page.evaluate(DURING_A_DRAG, [setting(slider.value_at(NOISE_MULTIPLIER, p)) for p in stops])
-        start = time.perf_counter()
+        for count in range(1, MOVES + 1):
+            move(0.14 + count / 50)
+            page.wait_for_function(f"delays.length >= {count}", polling=100)
+            page.wait_for_timeout(700)
+        single, start = page.evaluate("delays.splice(0)"), time.perf_counter()
         while (elapsed := time.perf_counter() - start) < SECONDS:
-            move(0.14 + 0.7 * elapsed / SECONDS)
+            move(0.45 + 0.5 * elapsed / SECONDS)
             time.sleep(max(0, start + elapsed + 1 / POINTER_HERTZ - time.perf_counter()))
-        return page.evaluate("delays")
+        return single, page.evaluate("delays")
 
 
 @contextlib.contextmanager
@@ -98,30 +102,32 @@ def plain(browser):
         page.wait_for_timeout(2000)
         page.evaluate(FROM_A_RELEASE)
         thumb = page.get_by_role("slider", name=NOISE_MULTIPLIER.label).locator("../..")
-        for count in range(1, RELEASES + 1):
+        for count in range(1, MOVES + 1):
             box = thumb.bounding_box()
             x, y = box["x"] + box["width"] / 2, box["y"] + box["height"] / 2
             page.mouse.move(x, y)
             page.mouse.down()
             page.mouse.move(x + 12, y, steps=2)
             page.mouse.up()
-            page.wait_for_function(f"delays.length >= {count}")
+            page.wait_for_function(f"delays.length >= {count}", polling=100)
             page.wait_for_timeout(700)
         return page.evaluate("delays")
 
 
 def main():
     with harness.chromium() as browser:
-        ours, theirs = live(browser), plain(browser)
-    print("| Page | From | To paint, median | Updates timed |\n|---|---|---:|---:|")
-    for row, delays in (
-        ("Explore | A pointer move in a drag", ours),
-        ("The same with `st.slider` and `st.plotly_chart` | The release", theirs),
-    ):
-        print(f"| {row} | {statistics.median(delays):.0f} ms | {len(delays)} |")
-    ratio = statistics.median(ours) / statistics.median(theirs)
-    print(f"\nThe ratio is {ratio:.2f} (target: {TARGET})")
-    return ratio <= TARGET
+        (single, swept), theirs = live(browser), plain(browser)
+    rows = {
+        "Explore | One move of a held thumb": single,
+        "Explore | A move within a sweep": swept,
+        "The same with `st.slider` and `st.plotly_chart` | The release": theirs,
+    }
+    print("| Page | From | To paint, median | Ratio | Updates timed |\n|---|---|---:|---:|---:|")
+    ratios = [statistics.median(delays) / statistics.median(theirs) for delays in rows.values()]
+    for (row, delays), ratio in zip(rows.items(), ratios, strict=True):
+        print(f"| {row} | {statistics.median(delays):.0f} ms | {ratio:.2f} | {len(delays)} |")
+    print(f"\nThe target for both ratios is {TARGET}")
+    return max(ratios[:2]) <= TARGET
 
 
 if __name__ == "__main__":

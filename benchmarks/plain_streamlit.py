@@ -1,31 +1,61 @@
-"""Explore with Streamlit's own sliders and charts, for `benchmarks.latency` to compare with."""
+"""Explore with Streamlit's own widgets and charts, for `benchmarks.latency` to compare with."""
 
 import streamlit as st
 
+from dpscope import parameters
 from dpscope_dashboard import floor_statements, statements
 from dpscope_dashboard.answers import answer
+from dpscope_dashboard.examples import EXAMPLES
 from dpscope_dashboard.figures.divergence import divergence_figure
 from dpscope_dashboard.figures.tradeoff import tradeoff_figure
+from dpscope_dashboard.pages.explore import METHODS
 from dpscope_dashboard.scenario import Scenario
+from dpscope_dashboard.views.explore import VIEW
+
+SPANS = {
+    parameters.SAMPLING_RATE: (0.001, 0.1),
+    parameters.NOISE_MULTIPLIER: (0.7, 5.0),
+    parameters.EPOCHS: (1.0, 1000.0),
+}
 
 
-def show(column, statement):
-    column.metric(statement.title, f"{statement.lead} {statement.figure} {statement.unit}")
-    column.write(statement.sentence)
-    column.caption(statement.assumptions)
+def chosen(parameter, opening):
+    value = float(getattr(opening, parameter.name))
+    if parameter in SPANS:
+        value = st.slider(parameter.label, *SPANS[parameter], value, format="%g")
+    else:
+        value = st.number_input(parameter.label, value=value, format="%g")
+    st.caption(parameter.help)
+    return value
+
+
+def card(column, statement):
+    box = column.container(border=True)
+    box.metric(statement.title, f"{statement.lead} {statement.figure} {statement.unit}")
+    box.write(statement.sentence)
+    box.caption(statement.assumptions)
+    return box
 
 
 st.set_page_config(layout="wide")
-scenario = Scenario(
-    sampling_rate=st.sidebar.slider("Sampling rate", 0.001, 0.1, Scenario.sampling_rate, 0.001),
-    noise_multiplier=st.sidebar.slider("Noise multiplier", 0.7, 5.0, Scenario.noise_multiplier),
-    epochs=st.sidebar.slider("Epochs", 1, 1000, 60),
-)
-answers = answer(scenario)
-wordings = statements.privacy, floor_statements.reconstruction, statements.generalization
-for column, wording in zip(st.columns(3), wordings, strict=True):
-    show(column, wording(answers))
-charts = (statements.membership, tradeoff_figure), (statements.comparison, divergence_figure)
-for column, (wording, figure) in zip(st.columns(2), charts, strict=True):
-    show(column, wording(answers))
-    column.plotly_chart(figure(answers), height=280)
+st.subheader("What does this training run protect?")
+st.pills("Examples", [example.label for example in EXAMPLES.values()])
+with st.sidebar:
+    opening = Scenario()
+    values = {each.name: chosen(each, opening) for each in (*SPANS, *VIEW.boxes)}
+    del values["batch_size"]  # The sampling rate decides it.
+    answers = answer(opening.changed(**values))
+    st.write(f"Steps: {answers.scenario.steps:,}")
+
+meters = {
+    statements.privacy: min(answers.epsilon / 100, 1),
+    floor_statements.reconstruction: answers.floor.relative_error,
+    statements.generalization: answers.record.risk,
+}
+for column, (wording, share) in zip(st.columns(3), meters.items(), strict=True):
+    card(column, wording(answers)).progress(share)
+charts = {statements.membership: tradeoff_figure, statements.comparison: divergence_figure}
+for column, (wording, figure) in zip(st.columns(2), charts.items(), strict=True):
+    card(column, wording(answers)).plotly_chart(figure(answers), height=280)
+with st.expander("The maths behind these answers"):
+    st.markdown(METHODS)
