@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from typing import Any, Generic, TypeVar
 
 from dpscope.progress import Progress
+from dpscope_dashboard import priority
 
 T = TypeVar("T")
 
@@ -16,11 +17,6 @@ FORSAKEN = 0.75
 """Seconds without a poll after which a viewer has moved on. A duplicated tab polls sooner."""
 CLOSING = threading.Event()
 """Set when the server stops, so that it need not wait for any job."""
-CALM = threading.Event()
-"""Set while no frame is being drawn or waiting its turn."""
-CALM.set()
-LONGEST_PAUSE = 0.25
-"""How many seconds a job gives way to frames, each time that it reports its progress."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -131,8 +127,7 @@ class Jobs:
 
     def _run(self, key: Hashable, job: _Job, work: Callable[[Progress], Any]) -> None:
         def progress(share: float) -> None:
-            if self.gives_way:
-                CALM.wait(LONGEST_PAUSE)
+            priority.give_way()
             with self._lock:
                 if self._jobs.get(key) is not job or job.status.cancelled:
                     raise _StoppedError
@@ -141,6 +136,7 @@ class Jobs:
                     raise _StoppedError
                 job.status = Status(progress=share)
 
+        priority.GIVES_WAY.set(self.gives_way)
         try:
             progress(0)
             job.status = Status(result=work(progress), progress=1)

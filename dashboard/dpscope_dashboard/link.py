@@ -8,7 +8,8 @@ from typing import Any, NamedTuple
 from urllib.parse import parse_qs, urlencode
 
 from dpscope.parameters import NOISE_MULTIPLIER, SAMPLING_RATE, STEPS, Rule
-from dpscope_dashboard.recipes import Part, Recipe, spelt
+from dpscope_dashboard.desk import Desk
+from dpscope_dashboard.recipes import Part, Recipe
 from dpscope_dashboard.scenario import Scenario
 from dpscope_dashboard.settings import SETTINGS
 from dpscope_dashboard.stored_keys import LINK_KEYS
@@ -33,8 +34,8 @@ class Opened(NamedTuple):
 
 def write_link(scenario: Scenario, **instead: str) -> str:
     """Write every setting exactly, so that the link never depends on a default."""
-    values = {"v": VERSION, **{name: getattr(scenario, name) for name in SETTINGS}, **instead}
-    return "&".join(_entry(name, spelt(value)) for name, value in values.items())
+    texts = {"v": VERSION, **scenario.texts, **instead}
+    return "&".join(map(_entry, texts, texts.values()))
 
 
 @functools.lru_cache(maxsize=1024)
@@ -43,15 +44,18 @@ def _entry(name: str, text: str) -> str:
     return urlencode({name: text}, safe=":,")
 
 
-def read_link(query: str) -> Opened:
+def read_link(query: str, desk: Desk | None = None) -> Opened:
     """Read what can be read, and name everything that cannot."""
+    desk = desk or Desk()
     if len(query) > MAX_LENGTH:
-        return Opened(Scenario(), [f"The link is longer than {MAX_LENGTH:,} characters."])
+        return Opened(Scenario(desk=desk), [f"The link is longer than {MAX_LENGTH:,} characters."])
     entries = parse_qs(query, keep_blank_values=True)
     versions = entries.pop("v", [])
     if unknown := [version for version in versions if version not in LINK_KEYS]:
         problem = f"v must be {' or '.join(LINK_KEYS)}, got {reprlib.repr(unknown[0])}."
-        return Opened(Scenario(), [f"{problem} A newer dpscope may be able to open this link."])
+        return Opened(
+            Scenario(desk=desk), [f"{problem} A newer dpscope may be able to open this link."]
+        )
 
     values: dict[str, Any] = {}
     problems = []
@@ -71,16 +75,16 @@ def read_link(query: str) -> Opened:
     if versions and (missing := [name for name in LINK_KEYS[max(versions)] if name not in entries]):
         problems.append(f"The link seems cut short: it lacks {', '.join(missing)}.")
     _migrate_baseline(values, problems)
-    return _consistent(values, problems)
+    return _consistent(values, problems, desk)
 
 
-def _consistent(values: dict[str, Any], problems: list[str]) -> Opened:
+def _consistent(values: dict[str, Any], problems: list[str], desk: Desk) -> Opened:
     """Settings that are valid alone can clash. Give up each that clashes with those before it."""
     try:
-        return Opened(Scenario(**values), problems)
+        return Opened(Scenario(**values, desk=desk), problems)
     except ValueError as error:
         problems = [*problems, str(error)]
-    scenario = Scenario()
+    scenario = Scenario(desk=desk)
     for name in filter(values.__contains__, SETTINGS):
         with contextlib.suppress(ValueError):
             scenario = dataclasses.replace(scenario, **{name: values[name]})

@@ -1,5 +1,6 @@
 """Numbers for display. Ceilings round up and floors round down, so a bound stays a bound."""
 
+import functools
 import math
 from decimal import ROUND_CEILING, ROUND_FLOOR, ROUND_HALF_EVEN, Decimal
 
@@ -51,6 +52,7 @@ def exact(value: float) -> str:
     return f"{value:,}".removesuffix(".0")
 
 
+@functools.lru_cache(maxsize=256)  # Charts label the same rates in every frame.
 def percent_setting(share: float) -> str:
     return setting(100 * share) + "%"
 

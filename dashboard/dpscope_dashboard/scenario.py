@@ -19,7 +19,7 @@ from dpscope_dashboard.course import FIRST_LESSON, Place
 from dpscope_dashboard.design_settings import check_entropy
 from dpscope_dashboard.desk import Desk
 from dpscope_dashboard.kept import as_settings
-from dpscope_dashboard.recipes import Part, Recipe
+from dpscope_dashboard.recipes import Part, Recipe, spelt
 from dpscope_dashboard.region import Region
 from dpscope_dashboard.settings import SETTINGS
 
@@ -142,6 +142,11 @@ class Scenario:
     def mechanism(self) -> Mechanism:
         """All the training runs that are counted. Every answer is about this."""
         return self.assumptions.mechanism(self.sampling_rate, self.noise_multiplier, self.steps)
+
+    @cached_property
+    def texts(self) -> dict[str, str]:
+        """Every setting as a link spells it."""
+        return {name: spelt(getattr(self, name)) for name in SETTINGS}
 
     @property
     def as_part(self) -> Part:

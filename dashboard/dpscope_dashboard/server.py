@@ -15,6 +15,7 @@ from dpscope_dashboard.app import show
 from dpscope_dashboard.guard import WILDCARDS, SameOriginOnly
 from dpscope_dashboard.jobs import CLOSING
 from dpscope_dashboard.live.routes import live_routes
+from dpscope_dashboard.priority import favour_frames
 from dpscope_dashboard.views import VIEWS
 
 CONFIG: dict[str, Any] = {
@@ -57,6 +58,7 @@ def serve(*, host: str, port: int | None, open_browser: bool, names: Sequence[st
         yield
         CLOSING.set()
 
+    favour_frames()
     app = st.App(
         show,
         lifespan=announce,

@@ -56,7 +56,7 @@ class Parameter:
 
     def check(self, value: object) -> float:
         """Return `value` as a float, or raise a `ValueError` that names the fault."""
-        if isinstance(value, bool) or not isinstance(value, numbers.Real):
+        if isinstance(value, bool) or not isinstance(value, (float, int, numbers.Real)):
             raise self.error(value)
         try:
             number = float(value)

@@ -36,7 +36,9 @@ TITLES = [
 
 def files(**settings):
     drawn = frames.finished("brief", brief_tab="export", **settings)
-    links = (node["attributes"] for node in nodes(drawn["tree"]) if node["tag"] == "a")
+    links = (
+        node["attributes"] for node in nodes(drawn["tree"]) if "download" in node["attributes"]
+    )
     return {a["download"]: base64.b64decode(a["href"].partition(",")[2]).decode() for a in links}
 
 
@@ -184,6 +186,11 @@ def test_version_1_opens_whole(encoding):
     changes = {"profile": "own-0123456789ab", "space": "pixel"}
     assert read_link(drawn["link"]).scenario == expected.changed(**changes)
     assert "blind guess’s error, on scans" in text(drawn["tree"])
+
+
+def test_version_2_opens_whole():
+    drawn = opened((SAMPLES / "scenario-v2.json").read_bytes())
+    assert read_link(drawn["link"]) == read_link((SAMPLES / "link-v3.txt").read_text().strip())
 
 
 def test_a_files_long_warning_or_name_is_shortened():

@@ -1,3 +1,6 @@
+import json
+from urllib.parse import parse_qs
+
 import numpy as np
 import pytest
 
@@ -6,6 +9,7 @@ from dpscope_dashboard.link import read_link, write_link
 from dpscope_dashboard.recipes import Part, Recipe
 from dpscope_dashboard.scenario import Scenario
 from dpscope_dashboard.settings import SETTINGS
+from dpscope_dashboard.stored_keys import FILE_KEYS, LINK_KEYS
 from tests.cases import SAMPLES, log_uniform, random_runs
 
 
@@ -41,6 +45,26 @@ def test_version_2_opens_whole():
     )
     assert (scenario.title, scenario.kept_scenarios[0].title) == ("Plan B: v2.0", "A: first")
     assert set(link.split("&")[1:]) <= set(write_link(scenario).split("&"))
+
+
+def test_version_3_opens_whole():
+    link = (SAMPLES / "link-v3.txt").read_text().strip()
+    scenario, problems = read_link(link)
+    assert problems == []
+    assert (scenario.posterior_kl, scenario.lab_model, scenario.lab_tries) == (750.5, "mlp", 7)
+    assert (str(scenario.lesson), scenario.audited) == ("budget:2:50:7", "table-0123456789ab")
+    assert (scenario.query, scenario.query_records, scenario.min_entropy) == ("majority", 5, 4.25)
+    assert set(link.split("&")[1:]) <= set(write_link(scenario).split("&"))
+
+
+def test_each_version_has_a_sample_with_exactly_its_keys():
+    """A new setting fails this until it has new versions, with samples of their own."""
+    for version, keys in LINK_KEYS.items():
+        entries = parse_qs((SAMPLES / f"link-v{version}.txt").read_text(), keep_blank_values=True)
+        assert entries.keys() == {"v", *keys}
+    for version, keys in FILE_KEYS.items():
+        saved = json.loads((SAMPLES / f"scenario-v{version}.json").read_bytes())
+        assert saved["settings"].keys() == set(keys)
 
 
 def test_every_scenario_comes_back_exactly():

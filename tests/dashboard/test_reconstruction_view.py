@@ -82,7 +82,9 @@ def test_an_upload_gives_its_floor_on_every_page_and_writes_nothing(tmp_path, mo
     assert marked(drawn, "data-testid")["reconstruction"] == floor_of(profile)
     assert "Read 400 grey images" in text(drawn["tree"])
     assert "small sample" in marked(drawn, "role")["alert"]
-    (link,) = (node["attributes"] for node in nodes(drawn["tree"]) if node["tag"] == "a")
+    (link,) = (
+        node["attributes"] for node in nodes(drawn["tree"]) if "download" in node["attributes"]
+    )
     assert parse_profile(base64.b64decode(link["href"].partition(",")[2])) == profile
     assert "On <b>digits.npz, the best" in text(frames.frame("explore", **own)["tree"])
     target = {"target": "relative_error", "target_relative_error": 0.5}

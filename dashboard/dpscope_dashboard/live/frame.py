@@ -35,8 +35,7 @@ class Frame(TypedDict):
 def draw(view: View, link: str, change: Change | None = None, desk: Desk | None = None) -> Frame:
     """Raise `ValueError` only for a change that no control of the page could have sent."""
     link = link.encode(errors="backslashreplace").decode()  # A faulty one is sent back.
-    scenario, problems = read_link(link)
-    scenario, refusal = scenario.changed(desk=desk) if desk else scenario, None
+    (scenario, problems), refusal = read_link(link, desk), None
     if change is not None:
         apply = _meaning(view, change)
         try:
