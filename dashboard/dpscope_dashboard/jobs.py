@@ -42,6 +42,7 @@ class _Job:
     last_asked: float
     status: Status[Any]
     future: futures.Future[None] | None = None
+    offered: float = 0
 
 
 class Pool:
@@ -66,7 +67,7 @@ class Jobs:
     delay: float = 0
     """A job starts once it has been wanted for this long, so a drag starts none."""
     wait: float = 0
-    """How long a poll waits for its job to end."""
+    """For this long after a job is queued, a poll waits for it to end."""
     patience: float = 3
     """A job that has not been polled for this long stops."""
     kept: int = 256
@@ -85,20 +86,19 @@ class Jobs:
         """Equal keys share one job. An error other than a `ValueError` is raised here, once."""
         now = time.monotonic()
         with self._lock:
-            if self.exclusive:
-                self._drop(
-                    lambda other, job: (
-                        other != key and job.status.busy and now - job.last_asked > FORSAKEN
-                    )
-                )
             job = self._jobs.setdefault(key, _Job(now, now, Status()))
+            if self.exclusive:
+                # Against this job's last poll, so that slow frames may ask for several jobs.
+                since = job.last_asked - FORSAKEN
+                self._drop(lambda other: other.status.busy and other.last_asked < since)
             self._jobs.move_to_end(key)
             if len(self._jobs) > self.kept:
                 self._jobs.popitem(last=False)
             job.last_asked = now
             if job.future is None and job.status.busy and now - job.first_asked >= self.delay:
-                job.future = self.pool.offer(lambda: self._run(key, job, work))
-        ended = job.future and futures.wait([job.future], self.wait).done
+                job.future, job.offered = self.pool.offer(lambda: self._run(key, job, work)), now
+        wait = max(self.wait - max(now - job.offered, 0), 0)
+        ended = job.future and futures.wait([job.future], wait).done
         if job.future and ended and (error := job.future.exception()):
             with self._lock:
                 self._jobs.pop(key, None)
@@ -115,14 +115,14 @@ class Jobs:
     def retry(self) -> None:
         """Forget what was cancelled or refused."""
         with self._lock:
-            self._drop(lambda _, job: job.status.cancelled or job.status.error is not None)
+            self._drop(lambda job: job.status.cancelled or job.status.error is not None)
 
     def clear(self) -> None:
         with self._lock:
             self._jobs.clear()
 
-    def _drop(self, unwanted: Callable[[Hashable, _Job], bool]) -> None:
-        for key in [key for key, job in self._jobs.items() if unwanted(key, job)]:
+    def _drop(self, unwanted: Callable[[_Job], bool]) -> None:
+        for key in [key for key, job in self._jobs.items() if unwanted(job)]:
             del self._jobs[key]
 
     def _run(self, key: Hashable, job: _Job, work: Callable[[Progress], Any]) -> None:
@@ -136,7 +136,7 @@ class Jobs:
                     raise _StoppedError
                 job.status = Status(progress=share)
 
-        priority.GIVES_WAY.set(self.gives_way)
+        priority.begin(gives_way=self.gives_way)
         try:
             progress(0)
             job.status = Status(result=work(progress), progress=1)

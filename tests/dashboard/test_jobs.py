@@ -82,3 +82,12 @@ def test_a_full_pool_takes_no_more_until_a_job_ends():
     jobs.clear()
     assert work.ended.acquire(timeout=30)
     assert any(jobs.poll("second", lambda _: 1).result or time.sleep(0.05) for _ in range(600))
+
+
+def test_slow_frames_may_ask_for_two_jobs(pool):
+    jobs, work = Jobs(pool=pool, patience=60, exclusive=True), Endless()
+    for _ in range(2):
+        jobs.poll("first", lambda _: 1)
+        jobs.poll("second", work)
+        assert not work.ended.acquire(timeout=FORSAKEN + 0.1)
+    jobs.clear()

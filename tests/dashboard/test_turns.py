@@ -1,5 +1,6 @@
 import asyncio
 import threading
+import time
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -34,14 +35,34 @@ def test_a_slow_frame_holds_up_no_other():
     assert take_all(lambda: second.wait(30), second.set)[0]
 
 
+def working(progress):
+    time.sleep(0.01)
+    progress(0.5)
+    return 1
+
+
+@pytest.fixture
+def busy():
+    priority.CALM.clear()
+    yield
+    priority.CALM.set()
+
+
+@pytest.mark.usefixtures("busy")
 @pytest.mark.parametrize("gives_way", [True, False])
 def test_a_job_pauses_while_a_frame_is_drawn(gives_way, monkeypatch):
-    monkeypatch.setattr(priority, "LONGEST_PAUSE", 30)
-    jobs = Jobs(pool=Pool(1, "test"), wait=0.3 if gives_way else 30, gives_way=gives_way)
-    priority.CALM.clear()
-    try:
-        assert jobs.poll("key", lambda _: 1).busy == gives_way
-    finally:
-        priority.CALM.set()
+    monkeypatch.setattr(priority, "LONGEST_PAUSE", 60)
+    monkeypatch.setattr(priority, "PAUSE_RATIO", 1e4)
+    jobs = Jobs(
+        pool=Pool(1, "test"), wait=0.5 if gives_way else 30, patience=60, gives_way=gives_way
+    )
+    assert jobs.poll("key", working).busy == gives_way
+    priority.CALM.set()
     jobs.wait = 30
-    assert jobs.poll("key", lambda _: 1).result == 1
+    assert jobs.poll("key", working).result == 1
+
+
+@pytest.mark.usefixtures("busy")
+def test_a_job_ends_on_a_server_that_is_never_calm():
+    jobs = Jobs(pool=Pool(1, "test"), wait=30, patience=60)
+    assert jobs.poll("key", lambda told: [told(0) for _ in range(1000)]).result
