@@ -11,6 +11,9 @@ from dpscope.batching.backend import NUMPY
 from dpscope.batching.fallback import within_memory
 from dpscope.generalization.lab import run_lab
 from dpscope.generalization.lab_plan import Plan, split
+from dpscope.lessons.gradient_leakage import leak_gradients
+from dpscope.lessons.membership import infer_membership
+from dpscope.lessons.training_steps import watch_training
 from tests.cases import bundled
 
 GRID = {"sampling_rates": [0.01, 0.02, 0.05], "noise_multipliers": range(1, 9), "epochs": 5}
@@ -67,6 +70,24 @@ def test_the_lab_moves_to_the_cpu_too(monkeypatch):
     monkeypatch.setattr("dpscope.generalization.lab.backend_on", only_the_cpu)
     outcome = run_lab(split(bundled("mnist", 100), 0), Plan((dpscope.DPSGD(1, 9, 2),)))
     assert (outcome.device, asked[0], asked[-1]) == ("the CPU", None, "cpu")
+
+
+@pytest.mark.parametrize(
+    ("lesson", "settings"),
+    [(watch_training, (1,)), (infer_membership, (1, "marked")), (leak_gradients, (1,))],
+)
+def test_the_lessons_move_to_the_cpu_too(monkeypatch, lesson, settings):
+    def only_the_cpu(device):
+        if device != "cpu":
+            raise RuntimeError("CUDA error: out of memory")
+        return torch_backend.backend_on(device)
+
+    def cancel(_):
+        raise InterruptedError
+
+    monkeypatch.setattr("dpscope.lessons.images.backend_on", only_the_cpu)
+    with pytest.raises(InterruptedError):  # It got as far as training.
+        lesson(*settings, 0, cancel)
 
 
 def test_other_errors_are_not_tried_again():

@@ -28,6 +28,9 @@ class TorchBackend(Backend):
     def array(self, values: Any) -> Array:
         return torch.as_tensor(values, dtype=torch.float64, device=self.device)
 
+    def generator(self, seed: int) -> torch.Generator:
+        return torch.Generator(self.device).manual_seed(seed)
+
     def to_numpy(self, values: Array) -> Floats:
         on_host: Floats = values.cpu().numpy()
         return on_host

@@ -50,7 +50,7 @@ def _run(data: Split, plan: Plan, seed: int, device: object, progress: Progress)
         )
         for part in data
     )
-    generator = torch.Generator(backend.device).manual_seed(seed)
+    generator = backend.generator(seed)
     lab = _Lab(training, held_out, ARCHITECTURES[plan.model], Ledger(plan, size), generator)
     widths = training.features.shape[1], *lab.architecture.hidden, len(classes)
     start = initial_weights(widths, generator)

@@ -6,7 +6,7 @@ from torch.nn.functional import normalize
 
 from dpscope.accounting.measures import tradeoff
 from dpscope.lessons.experiments import LINE_UP, TARGETS, Inverted, Leakage
-from dpscope.lessons.images import NO_CLIPPING, as_pictures, seeded, shuffled
+from dpscope.lessons.images import CLASSES, NO_CLIPPING, as_pictures, run_seeded, shuffled
 from dpscope.lessons.scoring import DELTA, share_of
 from dpscope.mechanisms import DPSGD
 from dpscope.planning.calibration import calibrate_noise
@@ -14,7 +14,6 @@ from dpscope.progress import Progress
 from dpscope.training.descent import descend
 from dpscope.training.network import initial_weights
 
-CLASSES = 10
 CLIP = 1.0
 """Shorter than any image's gradient, so that every clipped gradient has this length."""
 POOL = 3000
@@ -50,7 +49,10 @@ class _Attacker:
 
 def leak_gradients(epsilon: float, seed: int, progress: Progress, device: object = None) -> Leakage:
     """Each target is drawn evenly from a line-up of its own, and takes one step alone."""
-    generator = seeded(seed, device)
+    return run_seeded(lambda generator: _leaked(epsilon, generator, progress), seed, device)
+
+
+def _leaked(epsilon: float, generator: torch.Generator, progress: Progress) -> Leakage:
     images, classes = shuffled("fashion-mnist", generator)
     attacker, blind_guess = _Attacker(images[:POOL]), images[:POOL].mean(0, keepdim=True)
     candidates, labels = (

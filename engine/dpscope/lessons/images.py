@@ -1,20 +1,29 @@
 """The bundled images as features for a small classifier, and such features as pictures."""
 
 import math
+from collections.abc import Callable
+from typing import TypeVar
 
 import torch
 from torch import Tensor
 
 from dpscope.arrays import Floats
+from dpscope.batching.fallback import within_memory
 from dpscope.batching.torch_backend import backend_on
 from dpscope.reconstruction.catalogue import bundled_records
+
+R = TypeVar("R")
+
+CLASSES = 10
+"""Of either set of images."""
 
 NO_CLIPPING = 1e9
 """A clipping norm that no gradient reaches. An infinite one would turn no noise into NaN."""
 
 
-def seeded(seed: int, device: object) -> torch.Generator:
-    return torch.Generator(backend_on(device).device).manual_seed(seed)
+def run_seeded(work: Callable[[torch.Generator], R], seed: int, device: object) -> R:
+    """The generator says where to work: on `device`, or on the CPU if that runs out of memory."""
+    return within_memory(lambda device: work(backend_on(device).generator(seed)), device)
 
 
 def shuffled(source: str, generator: torch.Generator, *, shrink: int = 1) -> tuple[Tensor, Tensor]:

@@ -4,7 +4,7 @@ import torch
 from torch import Tensor
 
 from dpscope.lessons.experiments import MODEL_RECORDS, MODELS, Membership, Population
-from dpscope.lessons.images import NO_CLIPPING, seeded, shuffled
+from dpscope.lessons.images import NO_CLIPPING, run_seeded, shuffled
 from dpscope.lessons.scoring import DELTA, histograms, limit_of, measure
 from dpscope.mechanisms import DPSGD
 from dpscope.planning.calibration import calibrate_noise
@@ -25,7 +25,12 @@ def infer_membership(
     epsilon: float, planted: str, seed: int, progress: Progress, device: object = None
 ) -> Membership:
     """Each model has its own draw of other records. The attacker sees only its final weights."""
-    generator = seeded(seed, device)
+    return run_seeded(lambda generator: _infer(epsilon, planted, generator, progress), seed, device)
+
+
+def _infer(
+    epsilon: float, planted: str, generator: torch.Generator, progress: Progress
+) -> Membership:
     images, digits = shuffled("mnist", generator, shrink=28 // SIDE)
     wanted = (digits == DIGITS[0]) | (digits == DIGITS[1])
     pool, classes = images[wanted], (digits[wanted] == DIGITS[1]).long()

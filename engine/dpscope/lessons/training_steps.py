@@ -8,21 +8,23 @@ from torch import Tensor
 
 from dpscope.arrays import Floats
 from dpscope.lessons.experiments import WATCHED_RECORDS, WATCHED_RUN, Model, Stages, Watched
-from dpscope.lessons.images import NO_CLIPPING, as_pictures, seeded, shuffled
+from dpscope.lessons.images import CLASSES, NO_CLIPPING, as_pictures, run_seeded, shuffled
 from dpscope.progress import Progress
 from dpscope.training.descent import Step, descend
 from dpscope.training.network import Weights, clipped_gradient_sum, initial_weights, logits
 
 HIDDEN = ((), (32,), (128,))
 """The hidden layers of each model. The first is linear, so its weights are pictures."""
-CLASSES = 10
 LEARNING_RATE = 1.0
 CHECKED = 8
 """How many records of each batch have their own clipped gradient measured."""
 
 
 def watch_training(clip: float, seed: int, progress: Progress, device: object = None) -> Watched:
-    generator = seeded(seed, device)
+    return run_seeded(lambda generator: _watched(clip, generator, progress), seed, device)
+
+
+def _watched(clip: float, generator: torch.Generator, progress: Progress) -> Watched:
     (features, unseen), (labels, answers) = (
         part.tensor_split([WATCHED_RECORDS]) for part in shuffled("mnist", generator, shrink=2)
     )
