@@ -97,6 +97,7 @@ REFUSALS = [
     ("0.5,0.5", "1 row of"),
     (labelled("00", "01", "01", "11"), "row 3 .* repeats the label '01' of row 2"),
     ("1,0.5,0.5\n1,0.2,0.8", "row 2 .* repeats the label"),
+    ("0,1,2\n0.2,0.3,0.5", "1 row of probabilities, from line 2"),
     ("", "it is empty"),
     ("no,yes", "it has no numbers"),
     (b"PK\x03\x04", "Save it as CSV"),
@@ -112,3 +113,12 @@ REFUSALS = [
 def test_refusals(content, message):
     with pytest.raises(ValueError, match=message):
         read_channel(content)
+
+
+@pytest.mark.parametrize(
+    "header",
+    ["0,1,2", "dataset,0,1", ",0,1,2\n\n", "My table\nx;-1;1", "dataset,output 0,output 1"],
+)
+def test_a_header_alone_is_named_as_the_fault(header):
+    with pytest.raises(ValueError, match="only a header"):
+        read_channel(header)

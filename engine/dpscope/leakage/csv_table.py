@@ -71,6 +71,7 @@ def read_channel(
     given = None if record_sizes is None else channels.check_sizes(record_sizes)
     notes: list[str] = []
     header, rows = _header_and_body(_rows(name, content), given, notes)
+    _refuse_lone_header(name, rows)
     header, rows = _filled_columns(name, header, rows, notes)
     width = _label_width(rows)
     labels = [Row(row.line, row.cells[:width]) for row in rows]
@@ -136,6 +137,15 @@ def _header_and_body(
     return header.cells if header else [], body
 
 
+def _refuse_lone_header(name: str, rows: list[Row]) -> None:
+    """Names such as "0,1,2" or "output 1", with nothing below them, would pass for entries."""
+    entries = [entry(cell) for row in rows[:1] for cell in row.cells if is_entry(cell)]
+    if len(rows) < 2 and all(each.is_integer() for each in entries):
+        raise RefusalError(
+            name, "it has only a header or one row. Give a row of probabilities for each dataset."
+        )
+
+
 def _is_word(cell: str) -> bool:
     return not is_entry(cell) and any(map(str.isalnum, cell))
 
@@ -156,7 +166,7 @@ def _is_numbered_header(rows: list[Row], sizes: tuple[int, ...] | None) -> bool:
     "0,1" could be probabilities too. It is a header only where it would be one row too many.
     """
     cells = [cell for cell in rows[0].cells if is_entry(cell)]
-    if len(rows) < 3 or not all(re.fullmatch(r"0|-?[1-9]\d{0,8}", cell) for cell in cells):
+    if len(rows) < 2 or not all(re.fullmatch(r"0|-?[1-9]\d{0,8}", cell) for cell in cells):
         return False
     counts_up = len(cells) > 1 and (np.diff([int(cell) for cell in cells]) == 1).all()
     if counts_up and len(cells) > 2 and int(cells[0]) <= 1:
