@@ -8,13 +8,12 @@ import secrets
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
-import numpy as np
 import platformdirs
 
 import dpscope
 from dpscope import Records, SourceProfile
-from dpscope.batching.fallback import within_memory
 from dpscope.parameters import SPACE
 from dpscope.progress import Progress, between
 from dpscope.reconstruction.backbone import MissingWeightsError, download_weights, find_weights
@@ -25,12 +24,10 @@ from dpscope.reconstruction.catalogue import (
     profile_name,
 )
 from dpscope.reconstruction.profile import profile_text
-from dpscope.reconstruction.source import profile_sample
 from dpscope.reconstruction.spaces import Sample, sample_of
 from dpscope_dashboard.jobs import Status
 from dpscope_dashboard.scenario import Scenario
 
-CONFIDENCE = 0.95
 CACHE_VARIABLE = "DPSCOPE_CACHE"
 MOST_CACHED = 200
 IMAGE_SPACES = ("pixel", "region", "lpips")
@@ -98,6 +95,11 @@ def sample_key(scenario: Scenario) -> tuple[str, ...]:
 
 
 def sample_for(scenario: Scenario, device: str | None) -> Sample:
+    return sample_of(**_sampled(scenario), device=device)
+
+
+def _sampled(scenario: Scenario) -> dict[str, Any]:
+    """The records and their space, as the engine's keyword arguments."""
     load = data_of(scenario).records
     if load is None:
         raise ValueError("This profile holds no records.")
@@ -105,7 +107,7 @@ def sample_for(scenario: Scenario, device: str | None) -> Sample:
     region = (
         scenario.region.mask(*records.values.shape[1:3]) if scenario.space == "region" else None
     )
-    return sample_of(records, space=scenario.space, region=region, device=device)
+    return {"records": records, "space": scenario.space, "region": region}
 
 
 def _profiled(scenario: Scenario, progress: Progress) -> SourceProfile:
@@ -122,12 +124,8 @@ def _profiled(scenario: Scenario, progress: Progress) -> SourceProfile:
             )
         key += [str(weights), str(weights.stat().st_mtime_ns)]
 
-    def work(device: str | None) -> SourceProfile:
-        sample = sample_for(scenario, device)
-        return profile_sample(sample, CONFIDENCE, np.random.default_rng(0), progress)
-
     def compute() -> SourceProfile:
-        return within_memory(work)
+        return dpscope.profile_source(**_sampled(scenario), progress=progress)
 
     # Nothing that comes from an upload goes to disk.
     return _cached(key, compute) if scenario.profile in SOURCES else compute()

@@ -27,8 +27,7 @@ class _AuditedRule:
             f"{self.name} must be {BUILT_IN} or the name of a table, got {reprlib.repr(value)}."
         )
 
-    def parse(self, text: str) -> str:
-        return self.check(text)
+    parse = check
 
 
 TAB = Choice(

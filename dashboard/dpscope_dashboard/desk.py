@@ -9,6 +9,7 @@ from pathlib import PurePosixPath
 from typing import NamedTuple
 
 from dpscope import Records, SourceProfile
+from dpscope.documents import MAX_BYTES
 from dpscope.generalization.lab_plan import Plan
 from dpscope.reconstruction.profile import FORMAT as PROFILE_FORMAT
 from dpscope.reconstruction.profile import parse_profile
@@ -89,7 +90,7 @@ class Desk:
         """Read uploaded files as records, a saved profile or a scenario, or else set `problem`."""
         self.scenario_file = None
         if _is_json(files) and not _is_profile(files[0][1]):
-            self.problem, self.scenario_file = None, (files[0][0], files[0][1][: 2**20 + 1])
+            self.problem, self.scenario_file = None, (files[0][0], files[0][1][: MAX_BYTES + 1])
             return
         try:
             upload = Upload.of(_title(files), _content(files))
@@ -153,7 +154,7 @@ def _is_json(files: Sequence[tuple[str, bytes]]) -> bool:
 
 def _is_profile(content: bytes) -> bool:
     """Whether a file, which may be damaged, calls itself a profile. A scenario may hold one."""
-    head = content[: 2**20].replace(b"\0", b"")  # UTF-16 too.
+    head = content[:MAX_BYTES].replace(b"\0", b"")  # UTF-16 too.
     return PROFILE_FORMAT.encode() in head and SCENARIO_FORMAT.encode() not in head
 
 

@@ -29,8 +29,7 @@ class _TitleRule:
             )
         return str(value).strip()
 
-    def parse(self, text: str) -> str:
-        return self.check(text)
+    parse = check
 
 
 TITLE = _TitleRule()

@@ -2,15 +2,15 @@
 
 import functools
 import json
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 
 from dpscope import DPSGD
 from dpscope.accounting.epsilon import upper_epsilon
 from dpscope.accounting.other_accountants import other_epsilons
+from dpscope.planning.assumptions import Assumptions
 from dpscope.schedule import epochs_of
 from dpscope_assets import ASSETS
 from dpscope_dashboard.scenario import Scenario
-from dpscope_dashboard.settings import ASSUMPTIONS
 
 ACCOUNTANTS = ("Tight", "Rényi", "Classic Rényi", "Central limit")
 MATCH = 0.015
@@ -57,7 +57,7 @@ class Preset:
             epochs=epochs_of(sampling_rate=self.sampling_rate, steps=self.steps),
             dataset_size=self.dataset_size or current.dataset_size,
             delta=self.delta,
-            **{rule.name: getattr(Scenario, rule.name) for rule in ASSUMPTIONS},
+            **asdict(Assumptions()),
         )
 
 

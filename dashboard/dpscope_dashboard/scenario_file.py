@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from dpscope import SourceProfile
+from dpscope.documents import MAX_BYTES, read_document
 from dpscope.reconstruction.catalogue import SOURCES
 from dpscope.reconstruction.profile import parse_profile, profile_text
 from dpscope.records.messages import shortened
@@ -16,7 +17,6 @@ from dpscope_dashboard.settings import SETTINGS
 from dpscope_dashboard.stored_keys import FILE_KEYS
 
 VERSION = max(FILE_KEYS)
-MAX_BYTES = 2**20
 
 
 def scenario_text(scenario: Scenario, profile: SourceProfile | None) -> str:
@@ -54,14 +54,7 @@ def load_scenario(path: Path, desk: Desk) -> Scenario:
 
 
 def _parsed(content: bytes) -> tuple[Scenario, Upload | None]:
-    if len(content) > MAX_BYTES:
-        raise ValueError(f"it is larger than the limit of {MAX_BYTES:,} bytes.")
-    try:
-        document = json.loads(content, object_pairs_hook=_without_repeats)
-    except (ValueError, RecursionError) as error:
-        raise ValueError(f"it is not valid JSON ({error}).") from None
-    if not isinstance(document, dict) or document.get("format") != SCENARIO_FORMAT:
-        raise ValueError(f'it lacks "format": "{SCENARIO_FORMAT}".')
+    document = read_document(content, SCENARIO_FORMAT, object_pairs_hook=_without_repeats)
     version, settings = document.get("version"), document.get("settings")
     if type(version) not in (int, float) or version not in FILE_KEYS:
         raise ValueError(

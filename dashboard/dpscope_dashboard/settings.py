@@ -36,8 +36,7 @@ class _SourceRule:
             return value
         return Choice(name=self.name, label=self.label, options=self.options).check(value)
 
-    def parse(self, text: str) -> str:
-        return self.check(text)
+    parse = check
 
 
 PROFILE = _SourceRule()

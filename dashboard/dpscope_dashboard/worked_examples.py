@@ -1,10 +1,11 @@
 """Comparisons from Kaissis et al. (arXiv 2406.08918), with their figures where they give one."""
 
+from dataclasses import asdict
 from typing import Any, NamedTuple
 
+from dpscope.planning.assumptions import Assumptions
 from dpscope_dashboard.recipes import Part, Recipe
 from dpscope_dashboard.scenario import Scenario
-from dpscope_dashboard.settings import ASSUMPTIONS
 
 
 class WorkedExample(NamedTuple):
@@ -15,7 +16,7 @@ class WorkedExample(NamedTuple):
     tab: str = "curves"
 
     def load(self, current: Scenario) -> Scenario:
-        usual = {rule.name: getattr(Scenario, rule.name) for rule in ASSUMPTIONS}
+        usual = asdict(Assumptions())
         return current.changed(**usual, **self.settings, delta=1e-5, compare_tab=self.tab)
 
     def is_shown(self, scenario: Scenario) -> bool:

@@ -1,9 +1,16 @@
-"""The KL divergence between two coins, and its inverse."""
+"""A coin's entropy, the KL divergence between two coins, and the inverse of that."""
 
 import math
 
+from scipy.special import entr
+
 BISECTIONS = 60
 """Enough halvings of [0, 1] to reach the precision of a float."""
+
+
+def binary_entropy(chance: float) -> float:
+    """In nats."""
+    return float(entr(chance) + entr(1 - chance))
 
 
 def binary_kl(p: float, q: float) -> float:

@@ -9,6 +9,7 @@ from dpscope.generalization.lab import run_lab
 from dpscope.generalization.lab_plan import Plan, split, suggested_runs
 from dpscope.progress import unwatched
 from dpscope.reconstruction.attacks.trial import run_attacks
+from dpscope.reconstruction.profile import rows_of
 from dpscope.reconstruction.spaces import sample_of
 from tests.cases import MAPS, bundled, sweep
 
@@ -38,7 +39,7 @@ def test_profiles_and_attacks(space, weights):
     records, options = bundled("mnist", 600), {"space": space, "lpips_weights": weights}
     cuda, cpu = (dpscope.profile_source(records, **options, device=d) for d in ("cuda", "cpu"))
     assert cuda.variance == pytest.approx(cpu.variance, rel=2e-3)
-    for ours, theirs in zip(cuda.rows, cpu.rows, strict=True):
+    for ours, theirs in zip(rows_of(cuda), rows_of(cpu), strict=True):
         assert ours.entropy == pytest.approx(theirs.entropy, abs=0.02)
     run = dpscope.DPSGD(0.01, 0.5, 1000)
     cuda, cpu = (

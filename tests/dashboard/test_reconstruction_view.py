@@ -155,7 +155,7 @@ def test_bundled_results_persist_and_a_damaged_cache_costs_only_time(tmp_path, m
     (saved,) = tmp_path.iterdir()
     saved.write_text("{")
     assert floor() == first == floor_of(dpscope.load_profile(saved))
-    monkeypatch.delattr(data, "profile_sample")
+    monkeypatch.delattr("dpscope.profile_source")
     assert floor() == first
 
 

@@ -10,6 +10,7 @@ from dpscope import Gaussian, load_profile, profile_source, reconstruction_floor
 from dpscope.reconstruction.catalogue import bundled_records
 from dpscope.reconstruction.confidence import mean_upper_limit
 from dpscope.reconstruction.floor import each_bound
+from dpscope.reconstruction.profile import rows_of
 from dpscope_assets import ASSETS
 from tests.cases import SAMPLES, leaking, reference
 
@@ -74,7 +75,7 @@ def test_never_above_the_exact_limit_of_a_gaussian_source(dimension, decay):
         np.random.default_rng(dimension).normal(7, variances**0.5, (8000, dimension))
     )
     for nats in (0.001, 0.1, 0.5, 1, 2, 4, 6):
-        assert max(row.floor(nats) for row in profile.rows) <= water_filled(variances, nats)
+        assert max(row.floor(nats) for row in rows_of(profile)) <= water_filled(variances, nats)
     assert reconstruction_floor(leaking(0.001), profile).relative_error > 0.85
     assert reconstruction_floor(leaking(2), each_bound(profile)["Blocks"]).squared_error > 0
 
@@ -173,7 +174,7 @@ def test_version_2_opens_whole():
         32,
         15,
     )
-    assert all(row.estimate >= row.entropy for row in profile.rows)
+    assert all(row.estimate >= row.entropy for row in rows_of(profile))
     assert reconstruction_floor(leaking(3.5), profile).relative_error == pytest.approx(
         0.48, abs=0.01
     )

@@ -14,6 +14,7 @@ import torchvision
 
 from dpscope import Records, profile_source, reconstruction_floor
 from dpscope.reconstruction import backbone
+from dpscope.reconstruction.profile import rows_of
 from dpscope.reconstruction.spaces import sample_of
 from tests.cases import bundled, leaking
 
@@ -30,7 +31,7 @@ def test_a_region_is_its_pixels_alone():
     region = profile_source(DIGITS, region=MIDDLE)
     cropped = profile_source(DIGITS.values[:, 10:18, 10:18])
     assert (region.space, region.dimension, region.peak) == ("region", 64, 1)
-    assert (region.variance, region.rows) == (cropped.variance, cropped.rows)
+    assert (region.variance, rows_of(region)) == (cropped.variance, rows_of(cropped))
 
 
 def test_colour_may_come_first_or_last():

@@ -12,6 +12,7 @@ from scipy.special import ndtr, ndtri
 from dpscope.accounting.closed_forms import GaussianLoss
 from dpscope.accounting.grid_loss import GridLoss
 from dpscope.accounting.loss import PrivacyLoss
+from dpscope.accounting.measures import advantage
 from dpscope.accounting.pairs import GaussianPair, Moments
 from dpscope.accounting.revealing import RevealingLoss
 from dpscope.arrays import Floats
@@ -48,8 +49,8 @@ def berry_esseen_bound(a: Mechanism, b: Mechanism) -> float:
 
 def telling_copies(mechanism: Mechanism) -> int:
     """About how many copies it takes to leave no privacy, and at least 10."""
-    advantage = min(max(float(loss_of(mechanism).curves().worst.deltas[0]), 1e-4), 0.999)
-    mu = 2 * float(ndtri((1 + advantage) / 2))
+    edge = min(max(advantage(mechanism), 1e-4), 0.999)
+    mu = 2 * float(ndtri((1 + edge) / 2))
     return min(max(round((TELLING_MU / mu) ** 2), 10), MOST_COPIES)
 
 

@@ -8,6 +8,7 @@ import numpy as np
 from scipy.special import entr
 
 from dpscope.arrays import TINY, Floats
+from dpscope.binary_kl import binary_entropy
 from dpscope.leakage.cells import Cells
 
 BISECTIONS = 44
@@ -91,11 +92,7 @@ def flip_ceiling(records: int, flip: float, knowledge: float) -> float:
     entropy_each = math.log(2) - knowledge / others
     bias = 0.0  # Approached from below, which is the safe side.
     for halving in range(BISECTIONS):
-        if _coin_entropy(larger := bias + 2.0 ** -(halving + 2)) <= entropy_each:
+        if binary_entropy(larger := bias + 2.0 ** -(halving + 2)) <= entropy_each:
             bias = larger
     noisy = flip * (1 - bias) + bias * (1 - flip)
-    return records * math.log(2) - _coin_entropy(flip) - others * _coin_entropy(noisy)
-
-
-def _coin_entropy(chance: float) -> float:
-    return float(entr(chance) + entr(1 - chance))
+    return records * math.log(2) - binary_entropy(flip) - others * binary_entropy(noisy)

@@ -5,11 +5,12 @@ from collections.abc import Iterator
 
 import numpy as np
 import torch
-from scipy.special import entr, ndtr
+from scipy.special import ndtr
 from torch import Tensor
 
 from dpscope.arrays import Floats
 from dpscope.batching.backend import backend_of
+from dpscope.binary_kl import binary_entropy
 from dpscope.progress import Progress
 from dpscope.reconstruction.block_bound import BlockRow
 from dpscope.reconstruction.confidence import bernstein_margin
@@ -56,8 +57,7 @@ def block_rows(
     sizes = [size for size in SIZES if size <= dimension][-3:]
     each = failure / (2 * len(sizes) * len(FILLS))  # Half for the sample, half for the draws.
     # One record moves the sample's own information by at most the binary entropy of 1/n.
-    influence = float(entr(1 / count) + entr(1 - 1 / count))
-    sampling = influence * math.sqrt(count / 2 * -math.log(each))
+    sampling = binary_entropy(1 / count) * math.sqrt(count / 2 * -math.log(each))
     fixed_margin = sampling + math.exp(LEAST_INFORMATION) + ROUNDING
     width = math.log(count) - LEAST_INFORMATION
 

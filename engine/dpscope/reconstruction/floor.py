@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from dpscope.accounting.measures import information_leakage
 from dpscope.mechanisms import Mechanism
-from dpscope.reconstruction.profile import SourceProfile
+from dpscope.reconstruction.profile import SourceProfile, rows_of
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -38,7 +38,7 @@ def reconstruction_floor(mechanism: Mechanism, profile: SourceProfile) -> Recons
 
 
 def floor_at(profile: SourceProfile, leakage: float) -> ReconstructionFloor:
-    best = max([0.0, *(row.floor(leakage) for row in profile.rows)])
+    best = max([0.0, *(row.floor(leakage) for row in rows_of(profile))])
     error = min(best, profile.variance)  # A blind guess does that well.
     rmse, psnr = math.sqrt(error / profile.dimension), None
     if profile.peak:
@@ -57,7 +57,7 @@ def each_bound(profile: SourceProfile) -> dict[str, SourceProfile]:
         "Pairs": dataclasses.replace(profile, block_rows=()),
         "Blocks": dataclasses.replace(profile, pair_rows=()),
     }
-    return {name: each for name, each in apart.items() if each.rows}
+    return {name: each for name, each in apart.items() if rows_of(each)}
 
 
 def without_margins(profile: SourceProfile) -> SourceProfile:

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from dpscope.documents import MAX_BYTES, read_document
 from dpscope.parameters import CONFIDENCE, SPACE, Parameter
 from dpscope.reconstruction.block_bound import BlockRow
 from dpscope.reconstruction.catalogue import BUNDLED_PROFILES, SOURCES, published_fields
@@ -17,7 +18,6 @@ from dpscope_assets import ASSETS
 
 FORMAT = "dpscope-profile"
 VERSION = 2
-MAX_FILE_BYTES = 2**20
 MAX_ROWS = 1000
 """Of each kind. A profile with this many still fits in a file when it is saved again."""
 
@@ -41,13 +41,9 @@ class SourceProfile:
     block_rows: tuple[BlockRow, ...] = dataclasses.field(default=(), repr=False)
 
     @property
-    def rows(self) -> tuple[PairRow | BlockRow, ...]:
-        return (*self.pair_rows, *self.block_rows)
-
-    @property
     def entropy(self) -> float:
         """The uncertainty that the sample certifies, in nats. At this leakage the floor is 0."""
-        return max([0.0, *(row.entropy for row in self.rows)])
+        return max([0.0, *(row.entropy for row in rows_of(self))])
 
     @property
     def blind_rmse(self) -> float:
@@ -59,6 +55,10 @@ class SourceProfile:
         Path(path).write_text(profile_text(self), encoding="utf-8")
 
 
+def rows_of(profile: SourceProfile) -> tuple[PairRow | BlockRow, ...]:
+    return (*profile.pair_rows, *profile.block_rows)
+
+
 def profile_text(profile: SourceProfile) -> str:
     document = {"format": FORMAT, "version": VERSION, **dataclasses.asdict(profile)}
     for name in ("pair_rows", "block_rows"):
@@ -66,24 +66,24 @@ def profile_text(profile: SourceProfile) -> str:
     return json.dumps(document, indent=1) + "\n"
 
 
-def load_profile(source: str | os.PathLike[str]) -> SourceProfile:
+def load_profile(name_or_path: str | os.PathLike[str]) -> SourceProfile:
     """Open a bundled profile by its name, or a file that `SourceProfile.save` wrote.
 
     >>> load_profile("fashion-mnist").sample_size
     12000
     """
-    if isinstance(source, str) and source in BUNDLED_PROFILES:
-        return _bundled(source)
+    if isinstance(name_or_path, str) and name_or_path in BUNDLED_PROFILES:
+        return _bundled(name_or_path)
     try:
-        with Path(source).open("rb") as file:
-            return parse_profile(file.read(MAX_FILE_BYTES + 1))
+        with Path(name_or_path).open("rb") as file:
+            return parse_profile(file.read(MAX_BYTES + 1))
     except OSError as error:
         raise ValueError(
             f"profile must be a bundled name ({', '.join(BUNDLED_PROFILES)}) or a readable file, "
-            f"got {str(source)!r}: {error.strerror}."
+            f"got {str(name_or_path)!r}: {error.strerror}."
         ) from None
     except ValueError as error:
-        raise ValueError(f"Cannot open the profile {str(source)!r}: {error}") from None
+        raise ValueError(f"Cannot open the profile {str(name_or_path)!r}: {error}") from None
 
 
 @functools.cache
@@ -95,14 +95,7 @@ def _bundled(name: str) -> SourceProfile:
 
 
 def parse_profile(content: bytes) -> SourceProfile:
-    if len(content) > MAX_FILE_BYTES:
-        raise ValueError(f"it is larger than the limit of {MAX_FILE_BYTES:,} bytes.")
-    try:
-        document = json.loads(content)
-    except (ValueError, RecursionError) as error:
-        raise ValueError(f"it is not valid JSON ({error}).") from None
-    if not isinstance(document, dict) or document.get("format") != FORMAT:
-        raise ValueError(f'it lacks "format": "{FORMAT}".')
+    document = read_document(content, FORMAT)
     version = _number(document, "version", 1, 1e9, whole=True)
     if version > VERSION:
         raise ValueError(f"its version, {document['version']}, needs a newer dpscope.")

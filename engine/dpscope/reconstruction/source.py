@@ -53,12 +53,12 @@ def profile_source(
         sample = sample_of(
             records, space=space, region=region, lpips_weights=lpips_weights, device=device
         )
-        return profile_sample(sample, confidence, np.random.default_rng(seed), progress)
+        return _profile(sample, confidence, np.random.default_rng(seed), progress)
 
     return within_memory(work, device)
 
 
-def profile_sample(
+def _profile(
     sample: Sample, confidence: float, generator: np.random.Generator, progress: Progress
 ) -> SourceProfile:
     from dpscope.reconstruction.block_estimator import Rotation, block_rows  # It loads torch.

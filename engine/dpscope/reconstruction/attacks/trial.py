@@ -23,7 +23,7 @@ SHOWN_SIDE = 96
 
 
 def run_attacks(
-    sample: Sample, run: DPSGD, runs: int, noises: list[float], progress: Progress, seed: int = 0
+    sample: Sample, run: DPSGD, runs: int, noises: list[float], progress: Progress
 ) -> Trial:
     """Attack `runs` copies of `run` with each of `noises` in place of its own."""
     leakage = runs * information_leakage(run)
@@ -35,7 +35,7 @@ def run_attacks(
         Run(1, 1 / math.sqrt(2 * leakage), 1),
     ]
 
-    generator = np.random.default_rng(seed)
+    generator = np.random.default_rng(0)
     arena = Arena.of(sample, generator, between(progress, 0, 0.2))
     blind = Group(*(part.mean(0, keepdim=True) for part in arena.pool))
     blind_errors = _errors(arena, blind.features.expand(len(arena.targets.features), -1))
