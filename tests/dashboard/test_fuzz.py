@@ -1,4 +1,4 @@
-"""A short, seeded run of scripts/fuzz.py."""
+"""A short, seeded run of the fuzzer in scripts/fuzz."""
 
 import pytest
 
