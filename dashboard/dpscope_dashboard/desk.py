@@ -15,14 +15,15 @@ from dpscope.reconstruction.profile import FORMAT as PROFILE_FORMAT
 from dpscope.reconstruction.profile import parse_profile
 from dpscope.records import read_records
 from dpscope.records.messages import is_warning, shortened
-from dpscope_dashboard.jobs import CLOSING, HEAVY_POOL, STUDY_POOL, Jobs
+from dpscope_dashboard.jobs import AUDIT_POOL, CLOSING, HEAVY_POOL, STUDY_POOL, Jobs
 from dpscope_dashboard.workbench import Workbench
 
 OWN_PREFIX = "own-"
 SCENARIO_FORMAT = "dpscope-scenario"
 IDLE_SECONDS = 3600
 """A desk that has not been used for this long is cleared."""
-MOST_EMPTY_DESKS = 128
+MOST_DESKS = 1024
+"""Beyond this the least recently used go, and first those that hold nothing."""
 MOST_BYTES = 2**31
 """Of all viewers' records together."""
 MAX_WARNING = 600
@@ -77,14 +78,14 @@ class Desk:
         """For the slow parts of lessons and of mechanism design."""
         self.bench = Workbench()
         """Their own mechanism. It comes and goes apart from the upload."""
-        self.audits = Jobs(pool=STUDY_POOL, kept=64, exclusive=True, wait=0.15, gives_way=False)
+        self.audits = Jobs(pool=AUDIT_POOL, kept=64, exclusive=True, wait=0.15, gives_way=False)
         self.jobs = self.profiles, self.attacks, self.training, self.studies, self.audits
         for jobs in self.jobs if waits else ():
             jobs.delay, jobs.wait, jobs.patience = 0, threading.TIMEOUT_MAX, math.inf
 
     @property
     def is_empty(self) -> bool:
-        return self.upload is None and self.bench.is_empty
+        return self.upload is None and self.bench.is_empty and not self.plans
 
     def receive(self, files: Sequence[tuple[str, bytes]], room: int = MOST_BYTES) -> None:
         """Read uploaded files as records, a saved profile or a scenario, or else set `problem`."""
@@ -128,9 +129,10 @@ class Desks:
     def clear_idle(self) -> None:
         now = time.monotonic()
         with self._lock:
-            empty = [key for key, each in self._desks.items() if each.is_empty]
             idle = [key for key, each in self._desks.items() if now - each.last_used > IDLE_SECONDS]
-            for key in {*idle, *empty[:-MOST_EMPTY_DESKS]}:
+            if len(self._desks) - len(idle) >= MOST_DESKS:
+                idle.append(min(self._desks, key=lambda key: not self._desks[key].is_empty))
+            for key in set(idle):
                 self._desks.pop(key).forget()
 
     def room_for(self, desk: Desk) -> int:

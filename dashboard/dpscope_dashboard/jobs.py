@@ -150,6 +150,8 @@ HEAVY_POOL = Pool(2, "heavy")
 """For profiles, attacks and training, which take seconds to minutes."""
 STUDY_POOL = Pool(2, "study")
 """For lessons and designs, so that a class never waits behind those."""
+AUDIT_POOL = Pool(2, "audit")
+"""For viewers' own mechanisms."""
 QUICK = Jobs(pool=Pool(2, "quick"), wait=0.25, patience=1, gives_way=False)
 """For rough results that usually make it into the frame that asks for them."""
 SLOW = Jobs(pool=Pool(1, "slow"), delay=0.2)

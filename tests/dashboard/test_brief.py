@@ -15,6 +15,9 @@ from click.testing import CliRunner
 from markdown_it import MarkdownIt
 
 import dpscope
+from dpscope_dashboard.answers import Answers
+from dpscope_dashboard.brief.figures import figures_of
+from dpscope_dashboard.brief.wording import facts
 from dpscope_dashboard.cli import command
 from dpscope_dashboard.desk import Desk
 from dpscope_dashboard.link import read_link
@@ -61,7 +64,10 @@ def own():
 
 def test_natural_frequencies_round_up():
     shown = text(frame(**NO_IMAGES)["tree"])
-    assert "at most 41 on average, while wrongly accusing 10 of 1,000" in shown
+    assert "at most 41 on average, unless they wrongly accuse more than 10 of 1,000" in shown
+    assert facts(figures_of(Answers(Scenario()))[0])["Without credit for sampling"] == (
+        "ε ≤ 54.1 at δ = 1e-5, if each run uses a record at most 60 times"
+    )
     assert "picks out 1 of 1,000 records, an attacker with the model picks out at most 7" in shown
     assert "Ordinary shuffling does not earn them" in shown
     assert "might identify all" in text(frame(**NO_IMAGES, noise_multiplier=0)["tree"])

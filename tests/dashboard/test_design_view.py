@@ -233,7 +233,7 @@ def test_the_slider_and_the_tabs_follow_a_table_of_larger_records():
 
 
 def test_a_table_and_records_leave_each_other_alone(monkeypatch):
-    monkeypatch.setattr(desks, "MOST_EMPTY_DESKS", 1)
+    monkeypatch.setattr(desks, "MOST_DESKS", 2)
     every = desks.Desks()
     settings = given(desk := every.get("mine"), LEAKY)
     for token in "abc":

@@ -223,3 +223,13 @@ def test_idle_desks_are_cleared_and_room_is_shared(monkeypatch):
 def test_the_upload_route(address, body, headers, status):
     headers = {"X_Dpscope_Viewer": "0" * 32} | headers
     assert request(address, "/dpscope/upload", body, **headers)[0] == status
+
+
+def test_too_many_desks_cost_the_oldest_empty_one(monkeypatch):
+    monkeypatch.setattr(desk, "MOST_DESKS", 4)
+    desks = Desks()
+    owner, oldest = desks.get("owner"), desks.get("oldest")
+    owner.receive([("d.npz", npz())])
+    newest = [desks.get(str(number)) for number in range(9)][-1]
+    assert (desks.get("owner"), desks.get("8")) == (owner, newest)
+    assert desks.get("oldest") is not oldest

@@ -7,8 +7,9 @@ from typing import NamedTuple
 
 import dpscope
 from dpscope.accounting.epsilon import upper_epsilon
+from dpscope.schedule import passes, trimmed_steps
 from dpscope_dashboard import floor_statements, statements
-from dpscope_dashboard.answers import Answers
+from dpscope_dashboard.answers import CONFIDENCE, Answers
 from dpscope_dashboard.rounding import percent_up, up
 from dpscope_dashboard.statements import Statement
 
@@ -21,6 +22,8 @@ class Figures(NamedTuple):
     epsilon: float
     unsampled_epsilon: float
     """ε with no credit for sampling, which holds for fixed or shuffled batches."""
+    passes: int
+    """How often each of those runs may use a record."""
     caught: int
     """Of `PEOPLE` members, at the scenario's false-positive rate."""
     rebuilt: int
@@ -33,15 +36,17 @@ class Figures(NamedTuple):
     @classmethod
     def of(cls, answers: Answers, untitled: str) -> "Figures":
         scenario = answers.scenario
-        unsampled = dataclasses.replace(scenario.assumptions, sampling="fixed").trained(
-            scenario.sampling_rate, scenario.noise_multiplier, scenario.epochs
-        )
+        fixed = dataclasses.replace(scenario.assumptions, sampling="fixed")
+        rate = scenario.sampling_rate
+        steps = trimmed_steps("fixed", scenario.steps, sampling_rate=rate, epochs=scenario.epochs)
+        unsampled = fixed.mechanism(rate, scenario.noise_multiplier, steps)
         floor = floor_statements.reconstruction(answers)
         return cls(
             answers=answers,
             title=scenario.title or untitled,
             epsilon=answers.epsilon,
             unsampled_epsilon=upper_epsilon(unsampled, delta=scenario.delta),
+            passes=passes(rate, steps),
             caught=_people(answers.quoted_tpr),
             rebuilt=_people(answers.reconstruction_success),
             advantage=percent_up(answers.advantage),
@@ -69,8 +74,10 @@ class Figures(NamedTuple):
             "data": self.answers.data_name,
             "space": profile.space if (profile := self.answers.profile.result) else scenario.space,
             "floor_percent": _figure(self.floor),
+            "floor_confidence": profile.confidence if profile else "none",
             "training_error": scenario.training_error,
             "true_error_percent": _figure(self.generalization),
+            "true_error_confidence": CONFIDENCE,
             "warnings": " ".join(self.warnings),
             "dpscope_version": dpscope.__version__,
         }

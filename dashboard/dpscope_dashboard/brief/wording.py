@@ -17,7 +17,7 @@ def membership(figures: Figures) -> str:
         return f"No guarantee: an attacker might identify all {PEOPLE:,} of {PEOPLE:,} people."
     return (
         f"Of {PEOPLE:,} people in the data, an attacker can identify at most {figures.caught} on "
-        f"average, while wrongly accusing {guessed} of {PEOPLE:,} outsiders."
+        f"average, unless they wrongly accuse more than {guessed} of {PEOPLE:,} outsiders."
     )
 
 
@@ -27,7 +27,7 @@ def rebuilding(figures: Figures) -> str:
         return "No guarantee: an attacker might pick out every record."
     return (
         f"Where a blind guess picks out {guessed} of {PEOPLE:,} records, an attacker with the "
-        f"model picks out at most {figures.rebuilt}."
+        f"model picks out at most {figures.rebuilt} on average."
     )
 
 
@@ -55,6 +55,7 @@ def facts(figures: Figures) -> dict[str, str]:
         zeroed = ", by setting its gradients to zero" if scenario.sampling == "fixed" else ""
         relation = f"Add or remove one unit{zeroed}"
     confidence = f" at {percent_setting(profile.confidence)} confidence" if profile else ""
+    uses = "once" if figures.passes == 1 else f"{figures.passes:,} times"
     rows = {
         "Guarantee": f"{bounded(figures.epsilon)} {at_delta}",
         "Training": f"DP-SGD on {setting(scenario.dataset_size)} records, {describe(scenario.run)}",
@@ -63,20 +64,23 @@ def facts(figures: Figures) -> dict[str, str]:
         "Privacy unit": "One record" if size == 1 else f"One person, with up to {size} records",
         "Neighbouring relation": relation,
         "Sampling": sampling,
-        "Without credit for sampling": f"{bounded(figures.unsampled_epsilon)} {at_delta}",
+        "Without credit for sampling": f"{bounded(figures.unsampled_epsilon)} {at_delta}, if each "
+        f"run uses a record at most {uses}",
         "Training runs counted": f"{runs}. This must include all tuning",
         "Accountant": "Privacy-loss distribution, as an upper bound",
         "Membership advantage": f"At most {figures.advantage}",
         "Reconstruction floor": _bound(
             figures.floor,
             "At least",
-            f"on {_measured(figures)}{confidence}. The share is an estimate",
+            f"on {_measured(figures)}{confidence}, for independent records. The share is an "
+            "estimate",
         ),
         "True error": _bound(
             figures.generalization,
             "At most",
             f"given {percent_setting(scenario.training_error)} in training, at "
-            f"{percent_setting(CONFIDENCE)} confidence",
+            f"{percent_setting(CONFIDENCE)} confidence, for independent records like the new data "
+            "and settings fixed beforehand",
         ),
         "Computed with": f"dpscope {dpscope.__version__}",
     }
