@@ -10,6 +10,12 @@ from dpscope_dashboard.generalizing import BETA, kappas
 from dpscope_dashboard.rounding import about, percent_setting, percent_up, setting, up
 from dpscope_dashboard.statements import VACUOUS_RISK, Statement, assumed, bounded, describe
 
+CLASSIFIERS = {
+    "model": "The DP-SGD model itself",
+    "from-dpsgd": "From the DP-SGD prior",
+    "from-nothing": "From a data-independent prior",
+}
+"""Those that the lab certifies."""
 _NOT_APPLICABLE = "Does not apply"
 
 
@@ -62,10 +68,10 @@ def risks(answers: Answers, record: RecordAnswers) -> dict[str, Statement]:
     confidence = f"At {percent_setting(CONFIDENCE)} confidence"
     return {
         "posterior": _risk(
-            "A randomised model, tuned from it",
+            "A posterior tuned from this model",
             answers.risks.bound(scenario.training_error, scenario.posterior_kl),
-            "DP-SGD gives the prior. Any posterior within this KL is covered, however it was "
-            "trained.",
+            "A posterior is a model with random weights. DP-SGD gives its prior. Any within this "
+            "KL is covered, however it was trained.",
             f"{confidence}, if its mean training error is the same.",
         ),
         "average": _risk(
@@ -88,12 +94,11 @@ def solved(solution: solving.Solution) -> Statement:
 
 
 def certificates(outcome: Outcome) -> dict[str, Statement]:
-    named = {
-        "model": ("The DP-SGD model itself", outcome.model),
-        "from-dpsgd": ("From the DP-SGD prior", outcome.from_dpsgd),
-        "from-nothing": ("From a data-independent prior", outcome.from_nothing),
+    found = outcome.model, outcome.from_dpsgd, outcome.from_nothing
+    return {
+        name: _certificate(title, each)
+        for (name, title), each in zip(CLASSIFIERS.items(), found, strict=True)
     }
-    return {name: _certificate(*entry) for name, entry in named.items()}
 
 
 def verdict(outcome: Outcome) -> str:

@@ -22,7 +22,7 @@ def test_from_a_drag_to_a_mechanism_of_ones_own(visit, address, tmp_path):
     expect(box(page, "Pasted table")).to_have_value(long_and_wrong)
 
     (tmp_path / "own.csv").write_text("0,75;0,25\r\n0,25;0,75\r\n", encoding="utf-8-sig")
-    page.get_by_label("Upload a CSV").set_input_files(tmp_path / "own.csv")
+    page.get_by_label("Choose a CSV file").set_input_files(tmp_path / "own.csv")
     expect(leakage).to_have_text("0.188–0.189")
     box(page, "Row 1, output 0").fill("1/4")
     box(page, "Row 1, output 1").fill("3/4")

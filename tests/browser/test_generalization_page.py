@@ -3,7 +3,8 @@ import re
 import numpy as np
 from playwright.sync_api import expect
 
-from tests.browser.steps import expect_in_url
+from tests.browser.steps import expect_in_url, sweep_and_release
+from tests.harness import WATCH_FOR_FLICKER, grab
 
 
 def test_a_table_of_ones_own_from_upload_to_certificate(visit, address, tmp_path):
@@ -14,9 +15,17 @@ def test_a_table_of_ones_own_from_upload_to_certificate(visit, address, tmp_path
     page = visit(f"{address}/generalization", charts=1)
     expect(page.get_by_test_id("generalization")).to_have_text("81.2%")
     page.get_by_role("tab", name="Training lab").click()
-    page.get_by_label("Upload files").set_input_files(tmp_path / "own.csv")
+    page.get_by_label("Choose files").set_input_files(tmp_path / "own.csv")
     expect(page.get_by_text("on 2,500 records of own.csv")).to_be_visible()
     page.get_by_role("button", name="Train", exact=True).click()
     expect(page.get_by_test_id("model")).to_have_text(re.compile(r"^1?\d\.\d+%"), timeout=90_000)
     page.get_by_role("button", name="Apply to the sliders").click()
     expect_in_url(page, "dataset_size=2500")
+
+
+def test_cards_hold_still_during_a_drag(visit, address):
+    page = visit(f"{address}/generalization", charts=1)
+    page.evaluate(WATCH_FOR_FLICKER)
+    sweep_and_release(page, grab(page, "Noise multiplier"))
+    expect_in_url(page, "noise_multiplier=100")
+    assert page.evaluate("[...flickers]") == []

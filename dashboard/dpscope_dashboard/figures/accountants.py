@@ -6,6 +6,8 @@ from dpscope_dashboard.figures import style
 from dpscope_dashboard.live.nodes import Figure
 from dpscope_dashboard.privacy_statements import Accountant
 
+_FIGURE = {"showarrow": False, "xanchor": "left", "xshift": 4, "font": {"size": 16}}
+
 
 def accountants_figure(rows: list[Accountant], *, delta: str) -> Figure:
     tight, lower, *others = rows
@@ -25,10 +27,6 @@ def accountants_figure(rows: list[Accountant], *, delta: str) -> Figure:
         "orientation": "h",
         "y": [row.name for row in bars],
         "x": lengths,
-        "text": [row.figure for row in bars],
-        "textposition": "outside",
-        "textfont": {"size": 16},
-        "cliponaxis": False,
         "marker": {
             "color": [style.RUN, *[style.REFERENCE] * len(others)],
             "pattern": {"shape": ["/" if row.side == "estimate" else "" for row in bars]},
@@ -36,12 +34,17 @@ def accountants_figure(rows: list[Accountant], *, delta: str) -> Figure:
         "hoverinfo": "skip",
     }
     impossible = lower.epsilon if lower.epsilon and math.isfinite(lower.epsilon) else 0
+    # A figure stands clear of the dashed line, even where its bar ends short of it.
+    figures = [
+        {"text": row.figure, "x": max(length, impossible), "y": row.name, **_FIGURE}
+        for row, length in zip(bars, lengths, strict=True)
+    ]
     return style.figure(
         [trace],
         x={"range": [0, 1.15 * max(lengths) or 1], "title": style.title(f"ε at δ = {delta}")},
         y={"autorange": "reversed", "tickfont": {"size": 15}},
-        margin={"l": 110, "r": 18, "t": 24, "b": 44},
+        margin={"l": 110, "r": 36, "t": 24, "b": 44},
         bargap=0.35,
         shapes=[style.rule(x=impossible)],
-        annotations=[style.rule_label(impossible, f"The true ε is {lower.figure}")],
+        annotations=[style.rule_label(impossible, f"The true ε is {lower.figure}"), *figures],
     )

@@ -39,7 +39,7 @@ def shift_figure(comparison: Comparison) -> Figure:
     ]
     return style.figure(
         traces,
-        x={**_SHARE, "title": style.title("False-positive rate")},
+        x={**_SHARE, "title": style.title(style.FALSE_ALARMS)},
         y={**_SHARE, "title": style.title("Members caught")},
     )
 
@@ -153,8 +153,8 @@ def copies_figure(rows: list[Copies]) -> Figure:
             "ticktext": ["0", "0.001", "0.01", "0.1", "0.5"],
             "title": style.title("Cost Δ"),
         },
-        legend=style.legend(x=1.01, y=1, xanchor="left", yanchor="top"),
-        margin={"l": 72, "r": 220, "t": 8, "b": 44},
+        legend=style.legend(x=0, y=1, yanchor="bottom", orientation="h"),
+        margin={"l": 72, "r": 18, "t": 30, "b": 44},
         shapes=[style.rule(y=DIVERGENCE_ERROR) | {"label": label}],
     )
 

@@ -48,18 +48,21 @@ def kappa_figure(answers: Answers, record: RecordAnswers) -> Figure:
     low, high = 1 / style.steady(2 / min(heights)), style.steady(2 * max(heights))
     if math.isfinite(now := record.max_information):
         here = getattr(scenario, name)
-        traces.append(style.marker(here, now, text="Now", colour=style.RUN, side="bottom center"))
+        traces.append(
+            style.marker(here, now, text="This run", colour=style.HERE, side="bottom center")
+        )
     return style.figure(
         [*traces, _vacuous_kappas(answers, list(points), low, high)],
         x={
             **style.log_range(min(points), max(points)),
             "title": style.title(SETTINGS[name].label),
             **style.log_ticks(min(points), max(points)),
+            "automargin": True,  # On a phone the labels turn, and need the room.
         },
         y={
             **style.log_range(low, high),
             "exponentformat": "power",
-            "title": style.title("Max-information κ, nats"),
+            "title": style.title("Max-information κ (nats)"),
         },
         legend=style.legend(x=0, y=1, yanchor="bottom", orientation="h"),
         margin={"l": 72, "r": 44, "t": 30, "b": 44},
@@ -84,7 +87,7 @@ def risk_figure(answers: Answers, record: RecordAnswers) -> Figure:
             scenario.training_error,
             record.risk,
             text=f" {percent_up(record.risk)}" if record.risk <= VACUOUS_RISK else "",
-            colour=style.RUN,
+            colour=style.HERE,
             side="bottom right",
         ),
     ]

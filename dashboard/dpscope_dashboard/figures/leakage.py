@@ -21,7 +21,7 @@ from dpscope_dashboard.live.nodes import Figure
 LABELLED_CELLS = 64
 """A heat map of up to this many cells has its numbers written in."""
 MOST_TICKS = 8
-_LEAKAGE = "Leakage about one record, bits"
+_LEAKAGE = "Leakage about one record (bits)"
 _RIVALS = {"laplace": (style.BASELINE, "dash"), "exponential": (style.REFERENCE, "dot")}
 _LEGEND_ABOVE: dict[str, Any] = {
     "legend": style.legend(x=0, y=1, yanchor="bottom", orientation="h"),
@@ -47,10 +47,10 @@ def curve_figure(
         ]
     if found:
         side = "left" if entropy > 0.85 * most else "right"
-        traces += _here(entropy, found, "Now", f"top {side}")
+        traces += _here(entropy, found, "This b", f"top {side}")
     return style.figure(
         traces,
-        x={"range": [0, most], "title": style.title("Adversary’s least entropy b, bits")},
+        x={"range": [0, most], "title": style.title("Adversary’s least entropy b (bits)")},
         y=_leakage_axis(float(curve.upper[0]) if curve else 1, found.upper if found else 0),
         **_LEGEND_ABOVE,
     )

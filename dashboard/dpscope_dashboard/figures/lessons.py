@@ -44,7 +44,7 @@ def attack_figure(
         traces.append(
             style.line(RATES, limit.tpr, name=name, colour=colour, dash="dash", legendrank=1)
         )
-    return _figure(traces, ("False alarms", _SHARES), (flagged, _SHARES))
+    return _figure(traces, (style.FALSE_ALARMS, _SHARES), (flagged, _SHARES))
 
 
 def outputs_figure(

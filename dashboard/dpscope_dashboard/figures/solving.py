@@ -43,7 +43,7 @@ def solving_figure(scenario: Scenario, solution: Solution) -> Figure:
     ]
     if now in points and now != solution.value:
         side = "bottom left" if y[0] > y[-1] else "bottom right"
-        traces.append(style.marker(now, points[now], text="Now", colour=style.REFERENCE, side=side))
+        traces.append(style.marker(now, points[now], text="This run", colour=style.HERE, side=side))
     span = 1 / style.steady(1 / values[0]), style.steady(values[-1])
     top = 3 * target.value or 1
     scale = {"range": [0, top]} if target.name == "epsilon" else _percent_axis(top)

@@ -21,6 +21,7 @@ HERE = "#d6336c"
 RISK_SCALE = [[0, "rgba(47,129,224,0.03)"], [1, "rgba(47,129,224,0.2)"]]
 """Bands of a map. Each is painted over those below it, so the colour deepens with the risk."""
 HEAT_SCALE = [[0, "#e3eefb"], [0.5, RUN], [1, "#0b3b75"]]
+FALSE_ALARMS = "False alarms (false-positive rate)"
 
 
 def line(

@@ -49,7 +49,7 @@ def sweep_figure(
     }
     return style.figure(
         [cells],
-        x=_axis(sweep.rates, "Sampling rate q"),
+        x=_axis(sweep.rates, "Sampling rate q") | {"automargin": True},
         y=_axis(sweep.steps, "Steps T"),
         hovermode="closest",
         margin={"l": 72, "r": 84, "t": 8, "b": 44},

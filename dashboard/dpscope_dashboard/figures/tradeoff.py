@@ -57,6 +57,6 @@ def tradeoff_figure(answers: Answers) -> Figure:
     ]
     return style.figure(
         traces,
-        x={**axis, "title": style.title("Non-members wrongly flagged (false-positive rate)")},
+        x={**axis, "title": style.title(style.FALSE_ALARMS)},
         y={**axis, "title": style.title("Members caught")},
     )

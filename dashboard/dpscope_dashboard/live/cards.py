@@ -68,12 +68,22 @@ def pictured(title: str, figure: Figure) -> Node:
     return panel(title, chart(figure, label=f"Chart. {title}."))
 
 
-def table(headings: Sequence[Child], rows: Iterable[Sequence[Child]], *, style: str) -> Node:
-    """`style` sets the widths in `--columns`, so that they hold still as the figures change."""
+def table(
+    headings: Sequence[Child],
+    rows: Iterable[Sequence[Child]],
+    *,
+    style: str,
+    explained: bool = False,
+) -> Node:
+    """`style` sets the widths in `--columns`, so that they hold still as the figures change.
+
+    An `explained` table ends in a column of prose, which a phone shows under the others.
+    """
     head = element("tr", *(element("th", heading, scope="col") for heading in headings))
     body = (element("tr", *(element("td", cell) for cell in row)) for row in rows)
     parts = element("thead", head), element("tbody", *body)
-    return element("div.scroll", element("table.table", *parts, style=style))
+    selector = "table.table.explained" if explained else "table.table"
+    return element("div.scroll", element(selector, *parts, style=style))
 
 
 def bars(rows: Sequence[Bar], *, wide: bool = False) -> Node:

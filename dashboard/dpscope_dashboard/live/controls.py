@@ -57,17 +57,29 @@ def upload_button(label: str, *, folder: bool = False) -> Node:
 
 
 def switch(choice: Choice, scenario: Scenario) -> Node:
-    buttons = _options(choice, scenario, "aria_pressed")
+    buttons = (
+        _option(choice, value, aria_pressed=_state(value == getattr(scenario, choice.name)))
+        for value in choice.options
+    )
     return element("div.switch", *buttons, role="group", aria_label=choice.label)
 
 
 def tabs(choice: Choice, scenario: Scenario, content: Node) -> tuple[Node, Node]:
-    """A row of tabs, and the panel of the one that is chosen."""
-    buttons = _options(choice, scenario, "aria_selected", role="tab")
-    label = choice.options[getattr(scenario, choice.name)]
+    """A row of tabs, and the panel of the one that is chosen. Arrow keys move along the row."""
+    chosen = getattr(scenario, choice.name)
+    buttons = (
+        _option(
+            choice,
+            value,
+            role="tab",
+            aria_selected=_state(value == chosen),
+            tabindex="0" if value == chosen else "-1",
+        )
+        for value in choice.options
+    )
     return (
         element("div.tabs", *buttons, role="tablist", aria_label=choice.label),
-        element("div.tab-panel", content, role="tabpanel", aria_label=label),
+        element("div.tab-panel", content, role="tabpanel", aria_label=choice.options[chosen]),
     )
 
 
@@ -165,7 +177,7 @@ def run_controls(scenario: Scenario, boxes: Sequence[Parameter], tools: Sequence
     )
     glossary = element("a.detail", "Glossary", href=_glossary_url(scenario, GLOSSARY))
     return element(
-        "section.card.controls",
+        "section.card.controls.run",
         element("div.card-top", element("h2", "Training run"), glossary),
         *(box(parameter, scenario) for parameter in SLIDERS),
         steps,
@@ -212,12 +224,9 @@ def _control(name: str, shown: str, rows: Sequence[Child], help_text: Child) -> 
     return element("div.control", *rows, None, help_text, data_control=name, data_shown=shown)
 
 
-def _options(choice: Choice, scenario: Scenario, state: str, **extra: str) -> Iterator[Node]:
-    for value, label in choice.options.items():
-        chosen = {state: _state(value == getattr(scenario, choice.name))}
-        yield _button(
-            label, data_kind="text", data_name=choice.name, value=value, **chosen, **extra
-        )
+def _option(choice: Choice, value: str, **attributes: str | None) -> Node:
+    label = choice.options[value]
+    return _button(label, data_kind="text", data_name=choice.name, value=value, **attributes)
 
 
 def _typed(parameter: Parameter, value: float) -> str:

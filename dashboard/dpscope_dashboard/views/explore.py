@@ -37,7 +37,7 @@ def body(scenario: Scenario) -> Node:
     answers = answer(scenario)
     membership, comparison = statements.membership(answers), statements.comparison(answers)
     return element(
-        "div.answers",
+        "div.answers.glance",
         element(
             "div.row.thirds",
             card(statements.privacy(answers), _epsilon_meter(answers), name="epsilon"),

@@ -10,10 +10,12 @@ from dpscope_dashboard.live.nodes import Node, element
 from dpscope_dashboard.scenario import Scenario
 
 
-def stand_in(title: str, status: Status[Any]) -> Node:
+def stand_in(title: str, status: Status[Any], note: str = "") -> Node:
+    """`note` says what the wait is for."""
     if status.busy:
         bar = element("progress", value=status.progress, aria_label="Progress", aria_busy=True)
-        return panel(f"{title}…", bar, tool=button("Cancel", action="cancel"))
+        purpose = element("p.note", note) if note else None
+        return panel(f"{title}…", bar, purpose, tool=button("Cancel", action="cancel"))
     if isinstance(status.error, MissingWeightsError):
         return panel(
             "LPIPS needs AlexNet’s weights",

@@ -3,6 +3,7 @@
 
 import { Channel } from "./channel.js";
 import { Charts } from "./charts.js";
+import { keepingFocus, tabFor } from "./keyboard.js";
 import { patch } from "./patch.js";
 import { upload } from "./upload.js";
 
@@ -95,7 +96,7 @@ class LiveView {
     const on = (type, selector, handle) => {
       const listener = (event) => {
         const control = event.target.closest(selector);
-        if (control) handle(control);
+        if (control) handle(control, event);
       };
       this.#root.addEventListener(type, listener, { signal });
     };
@@ -114,6 +115,13 @@ class LiveView {
       this.#typing = null;
     };
     on("click", "button[data-kind]", send);
+    on("keydown", '[role="tab"]', (tab, event) => {
+      const next = tabFor(event.key, tab);
+      if (!next || event.altKey || event.ctrlKey || event.metaKey) return;
+      event.preventDefault();
+      next.focus();
+      send(next);
+    });
     on("click", "button[data-copy]", (button) => {
       // The selection shows what was copied, and serves where the clipboard is out of reach.
       const code = button.closest(".dp-card").querySelector(".dp-code");
@@ -161,9 +169,11 @@ class LiveView {
 
   #paint(frame) {
     this.#report("");
-    this.#page = patch(this.#page, frame.tree, {
-      isBusy: (input) => input === this.#typing || this.#channel.awaits(input.dataset),
-      drawChart: (element, figure) => this.#charts.draw(element, figure, this.#held),
+    keepingFocus(this.#root, () => {
+      this.#page = patch(this.#page, frame.tree, {
+        isBusy: (input) => input === this.#typing || this.#channel.awaits(input.dataset),
+        drawChart: (element, figure) => this.#charts.draw(element, figure, this.#held),
+      });
     });
     this.#settle();
     clearTimeout(this.#refresh);

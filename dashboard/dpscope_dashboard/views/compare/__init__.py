@@ -32,7 +32,7 @@ def header(scenario: Scenario) -> Node:
     elif scenario.candidate.follows_the_run:
         lesson = "Δ is the most that choosing one over the other can add to any attacker’s success."
     else:
-        lesson = "The sliders on the left count only when a part of the candidate is “This run”."
+        lesson = "The training run’s sliders count only when a part of the candidate is “This run”."
     labels = {name: example.label for name, example in WORKED_EXAMPLES.items()}
     return examples_header("Which of two mechanisms is safer?", labels, shown, lesson)
 

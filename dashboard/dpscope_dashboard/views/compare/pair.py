@@ -57,6 +57,7 @@ def hyper_priors_tab(comparison: Comparison) -> Node:
                 ["Hyper-prior", "Candidate", "Baseline", "Attackers"],
                 rows,
                 style="--columns:96px 80px 70px 1fr;min-width:0",
+                explained=True,
             ),
         ),
     )

@@ -37,7 +37,10 @@ class _Percentage:
 def tab(comparison: Comparison) -> Node:
     scenario = comparison.scenario
     if not scenario.shortlist:
-        advice = f"Pin the candidate, change it, and pin it again, up to {MAX_SHORTLIST} times."
+        advice = (
+            f"It compares up to {MAX_SHORTLIST} mechanisms, each with every other. Press “Pin to "
+            "shortlist” on the candidate, change the candidate, and pin it again."
+        )
         return panel("The shortlist is empty", element("p.note", advice))
     built: dict[str, Mechanism] = {}
     entries = dict(zip(LETTERS, scenario.shortlist, strict=False))

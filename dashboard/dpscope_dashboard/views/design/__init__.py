@@ -14,7 +14,11 @@ from dpscope_dashboard.views.design import audit, best, own_table, sidebar
 
 def header(scenario: Scenario) -> Node:
     title = "What is the best mechanism against bounded knowledge?"
-    return element("header.header", element("h1", title))
+    lesson = (
+        "ε guards against an adversary who knows all other records. Assume one who knows less, "
+        "and see what a noisy query on a small dataset still leaks."
+    )
+    return element("header.header", element("h1", title), element("p.lesson", lesson))
 
 
 def body(scenario: Scenario) -> Node:

@@ -17,7 +17,7 @@ from dpscope_dashboard.views.design.progress import filling
 from dpscope_dashboard.views.waiting import stand_in
 
 _MEASURES = {
-    "leakage": "Leakage, bits",
+    "leakage": "Leakage (bits)",
     "distortion": "Distortion",
     "worst": "Worst-input error",
     "epsilon": "Actual ε",
@@ -25,7 +25,7 @@ _MEASURES = {
 _CAVEATS = (
     "The design minimises neither ε nor the error on the worst input, and either can be far larger "
     "than with the usual noises. An ε of ∞ means no guarantee of pure differential privacy.",
-    "It is tuned to this b. Against an adversary who knows more, it can leak more: download it, "
+    "It is tuned to this b. Against an adversary who knows more, it can leak more: save it, "
     "and audit it under “Your mechanism”.",
 )
 
@@ -47,7 +47,7 @@ def design_tab(scenario: Scenario, status: Status[Designed]) -> Node:
             "p.assumptions",
             "It depends only on how many records are 1. The file has a row for each dataset.",
         ),
-        tool=download_button("Download the mechanism", "mechanism.csv", "text/csv", saved),
+        tool=download_button("Save the mechanism", "mechanism.csv", "text/csv", saved),
     )
     columns = [
         _column("design", design, design.leakage),

@@ -144,7 +144,7 @@ def _bringing(bench: Workbench) -> Node:
             aria_label="Pasted table",
             placeholder="A row for each dataset,\nand a column for each output",
         ),
-        element("div.switch", send, element("label.button.upload", "Upload a CSV", chooser)),
+        element("div.switch", send, element("label.button.upload", "Choose a CSV file", chooser)),
         element("p.assumptions", _LIMITS),
     )
 
@@ -163,7 +163,7 @@ def _read(table: OwnTable | None) -> Node:
         element("p.assumptions", " ".join(table.content.notes), data_testid="table-notes"),
         tool=element(
             "div.working",
-            download_button("Download", "mechanism.csv", "text/csv", saved),
+            download_button("Save it", "mechanism.csv", "text/csv", saved),
             button("Forget it", action="forget-table"),
         ),
     )

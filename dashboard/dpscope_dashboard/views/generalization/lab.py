@@ -8,12 +8,11 @@ from dpscope_dashboard.answers import Answers, RecordAnswers
 from dpscope_dashboard.data import data_of
 from dpscope_dashboard.figures.generalization import certificates_figure
 from dpscope_dashboard.generalization_settings import LAB_MODEL, LAB_SETTINGS, LAB_TRIES
-from dpscope_dashboard.live.cards import card, panel
+from dpscope_dashboard.live.cards import card, panel, table
 from dpscope_dashboard.live.controls import box, button, chooser, upload_button
 from dpscope_dashboard.live.nodes import Child, Node, chart, element
-from dpscope_dashboard.rounding import percent_setting
+from dpscope_dashboard.rounding import percent_setting, setting
 from dpscope_dashboard.scenario import Scenario
-from dpscope_dashboard.statements import describe
 from dpscope_dashboard.views import waiting
 from dpscope_dashboard.views.data_choice import data_menu
 
@@ -28,6 +27,13 @@ _BALANCED = (
     "This sample has 500 of each digit, so its records are not quite independent, as a "
     "certificate assumes."
 )
+_CLASSIFIERS = {
+    "model": "Trained with real clipping and noise. Its certificate pays for max-information κ.",
+    "from-dpsgd": "A network with random weights, tuned from that model. It pays for κ, and for "
+    "the KL of the tuning.",
+    "from-nothing": "The same network, tuned from a start that saw no data. It has no κ to pay "
+    "for, only the KL of the tuning.",
+}
 
 
 def tab(answers: Answers, record: RecordAnswers) -> Node:
@@ -41,7 +47,9 @@ def tab(answers: Answers, record: RecordAnswers) -> Node:
         "section.card.form.lab",
         data_menu(scenario, _BUNDLED),
         element(
-            "div.switch", upload_button("Upload files"), upload_button("A folder", folder=True)
+            "div.switch",
+            upload_button("Choose files"),
+            upload_button("Choose a folder", folder=True),
         ),
         chooser(LAB_MODEL, scenario),
         chooser(LAB_SETTINGS, scenario),
@@ -53,7 +61,7 @@ def tab(answers: Answers, record: RecordAnswers) -> Node:
     if plans:
         status = training.outcome_of(scenario, plans[-1])
         if status.result is None:
-            shown = waiting.stand_in("Training", status)
+            shown = waiting.stand_in("Training", status, "Three certificates will follow.")
         else:
             shown = _results(scenario, plans, status.result, is_stale=plan != plans[-1])
     elif plan:
@@ -67,22 +75,35 @@ def tab(answers: Answers, record: RecordAnswers) -> Node:
 
 def _invitation(scenario: Scenario, plan: Plan) -> Node:
     size = training_size(training.records_of(scenario))
-    paragraphs = (
-        f"The lab trains on {size:,} records of {data_of(scenario).title} with real clipping and "
-        "noise, and holds the rest out. It then certifies three classifiers: the DP-SGD model "
-        "itself, a stochastic network tuned from it, and that network tuned from a prior that saw "
-        "no data.",
-        f"It will try {'; '.join(map(describe, plan.runs))}.",
+    cards = (
+        panel(title, element("p.sentence", _CLASSIFIERS[name]))
+        for name, title in generalization_statements.CLASSIFIERS.items()
     )
-    return panel(
+    rows = (
+        [setting(run.sampling_rate), setting(run.noise_multiplier), f"{run.steps:,}"]
+        for run in plan.runs
+    )
+    summary = panel(
         "Train a real model, and certify it",
-        *(element("p.sentence", text) for text in paragraphs),
+        element(
+            "p.sentence",
+            f"Press Train. The lab trains on {size:,} records of {data_of(scenario).title}, and "
+            "holds the rest out. Three classifiers then each get a certificate: a ceiling "
+            "on its true error, which you can check against its error on the held-out records.",
+        ),
+        element("p.sentence", "It tries each setting below, and keeps the best."),
+        table(
+            ["Sampling rate q", "Noise multiplier σ", "Steps T"],
+            rows,
+            style="--columns:repeat(3,1fr);min-width:0",
+        ),
         _warnings(scenario),
         element(
             "p.assumptions",
             "Uploads stay in the memory of the machine that runs dpscope, for this browser tab.",
         ),
     )
+    return element("div.stack.invitation", summary, element("div.row", *cards))
 
 
 def _results(scenario: Scenario, plans: list[Plan], outcome: Outcome, *, is_stale: bool) -> Node:

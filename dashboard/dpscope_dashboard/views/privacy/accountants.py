@@ -21,5 +21,6 @@ def tab(answers: Answers) -> Node:
                 for row in rows
             ),
             style="--columns:130px 130px 1fr",
+            explained=True,
         ),
     )

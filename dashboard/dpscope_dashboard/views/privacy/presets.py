@@ -15,11 +15,11 @@ ACTIONS = {f"preset-{number}": preset.load for number, preset in enumerate(PRESE
 
 def tab(answers: Answers) -> Node:
     return panel(
-        "Published values of ε mostly come from a Rényi accountant. Click a run to load it",
+        "Published values of ε mostly come from a Rényi accountant. Choose a run to load it",
         table(
             ["Run", "Reported ε", "Reproduced by", "Tight ε", "Accuracy", "Source"],
             (_row(*both, answers.scenario) for both in zip(ACTIONS, PRESETS, strict=True)),
-            style="--columns:280px 1fr 2.8fr 0.9fr 1fr 3fr",
+            style="--columns:280px 1fr 2.8fr 0.9fr 1fr 3fr;min-width:940px",
         ),
         element(
             "p.assumptions",

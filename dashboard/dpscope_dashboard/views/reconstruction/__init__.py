@@ -38,8 +38,11 @@ def _choices(scenario: Scenario) -> Node:
     return element(
         "section.card.choices",
         data_choice.data_menu(scenario),
-        element("b", "Error in") if spaces else None,
-        switch(dataclasses.replace(parameters.SPACE, options=spaces), scenario),
+        element(
+            "div.field",
+            element("b", "Error in") if spaces else None,
+            switch(dataclasses.replace(parameters.SPACE, options=spaces), scenario),
+        ),
         element("span.detail", data.credit),
         aria_label="Data and space",
     )

@@ -34,7 +34,8 @@ def tab(answers: Answers) -> Node:
         return panel("There is nothing to attack", element("p.note", advice))
     status = attacking.trial_of(scenario)
     if (trial := status.result) is None:
-        return stand_in("Attacking", status)
+        note = "dpscope is running real attacks on these records, to set beside the floor."
+        return stand_in("Attacking", status, note)
 
     levels = attacking.slack(trial, scenario.noise_multiplier, profile, leakage)
     slack = panel(

@@ -47,7 +47,7 @@ def tab(answers: Answers) -> Node:
             *lines,
             element(
                 "p.assumptions",
-                "The run is still the one on the left: set its sizes to yours.",
+                "The run is still the one under “Training run”: set its sizes to yours.",
             ),
             tool=button("Forget it", action="forget"),
         )
