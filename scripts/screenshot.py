@@ -26,7 +26,7 @@ def main() -> None:
             if name == "generalization":
                 page.get_by_role("button", name="Train", exact=True).click()
                 page.locator("progress").wait_for()
-            page.locator(".dp-live [aria-busy]").wait_for(state="detached", timeout=120_000)
+            page.locator(".dp-live [aria-busy]").first.wait_for(state="detached", timeout=120_000)
             page.wait_for_timeout(2000)  # For the last charts.
             page.screenshot(path=FOLDER / f"{name}.png")
 

@@ -42,7 +42,7 @@ def _slider(
     )
 
 
-def _epsilon(low: float, high: float, label: str = "Privacy loss") -> Parameter:
+def _epsilon(low: float, high: float, label: str = "Privacy budget") -> Parameter:
     slider = _slider("epsilon", label, low, high, "Lower means more noise, and more privacy.")
     return dataclasses.replace(slider, symbol="ε")
 

@@ -26,7 +26,7 @@ TARGET_RISK = dataclasses.replace(
     ADVANTAGE,
     name="target_risk",
     label="Target true error",
-    help="The most true error to certify, at the training error on the left.",
+    help="The most true error to certify, at the run’s training error.",
 )
 RISK_SOLVE_FOR = Choice(
     name="risk_solve_for",

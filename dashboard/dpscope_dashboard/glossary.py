@@ -27,7 +27,8 @@ TERMS = {
     "batch": Term(
         "Batch and dataset size",
         "The dataset is all training records, and a batch is those behind one noisy update. The "
-        "same batch is a smaller share of a larger dataset, so each record is used less often.",
+        "same batch is a smaller share of a larger dataset, so each step is less likely to "
+        "use a given record.",
         "dpsgd",
         ("batch_size", "dataset_size"),
     ),
@@ -65,11 +66,23 @@ TERMS = {
         "sequential",
         ("delta",),
     ),
+    "divergence": Term(
+        "Δ-divergence",
+        "The most that choosing one mechanism over another can add to an attacker’s chance of a "
+        "right guess at who was in the data. Two runs with one ε can differ by this much.",
+        "postprocessing",
+    ),
     "dpsgd": Term(
         "DP-SGD",
         "Stochastic gradient descent with differential privacy (DP). Each step samples a batch, "
         "clips each record’s gradient, and adds Gaussian noise to their sum.",
         "dpsgd",
+    ),
+    "entropy": Term(
+        "Entropy, bits and nats",
+        "Entropy is how much an attacker does not know, and leakage is how much a release lowers "
+        "that on average. A bit is one fair coin’s worth. A nat is about 1.44 bits.",
+        "groups",
     ),
     "epochs": Term(
         "Epochs and steps",
@@ -81,8 +94,8 @@ TERMS = {
     "epsilon": Term(
         "Epsilon, ε",
         "The measure of differential privacy: one record makes any outcome at most exp(ε) times "
-        "as likely. Lower is more private. Calling up to 1 strong and above 10 weak is a "
-        "convention, and no theorem.",
+        "as likely, plus any δ. Lower is more private. Calling up to 1 strong and above 10 weak is "
+        "a convention, and no theorem.",
         "epsilon",
     ),
     "generalization": Term(
@@ -104,6 +117,13 @@ TERMS = {
         "Encryption under which a server can compute on values that it cannot read. Paillier’s "
         "scheme can add them. It hides the inputs, and not what the result says about them.",
         "encryption",
+    ),
+    "information": Term(
+        "Max-information, κ",
+        "A cap, in nats, on how much a trained model says about its whole dataset, but for a small "
+        "chance. The smaller it is beside the number of records, the less the model can overfit.",
+        "dpsgd",
+        ("posterior_kl",),
     ),
     "membership": Term(
         "Membership inference",
@@ -133,8 +153,8 @@ TERMS = {
     ),
     "response": Term(
         "Randomized response",
-        "Each person flips their own yes or no with a known chance before they send it. Nobody "
-        "sees a true answer, and the total can still be estimated.",
+        "Each person flips their own yes or no with a known chance before they send it. Any one "
+        "answer can be denied, and the total can still be estimated.",
         "epsilon",
     ),
     "reconstruction": Term(

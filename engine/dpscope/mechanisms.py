@@ -23,7 +23,7 @@ MAX_PARTS = 256
 
 
 class Mechanism(ABC):
-    """A randomised computation on a dataset, with the change to it that must stay hidden."""
+    """A randomized computation on a dataset, with the change to it that must stay hidden."""
 
     @abstractmethod
     def _loss(self) -> PrivacyLoss: ...

@@ -174,6 +174,11 @@ def test_a_hidden_sum_is_exact_and_leaks_until_it_has_noise(hidden_sum, epsilon)
     assert noisy.error == pytest.approx(math.sqrt(2) * sums.LARGEST / epsilon, rel=0.12)
 
 
+def test_clients_who_pool_their_noise_pass_the_limit():
+    found = sums.masked_sum(12, 1, 0)
+    assert found.collusion.accuracy - found.collusion.margin > found.most_accuracy
+
+
 def test_a_seed_fixes_everything_but_the_ciphertexts():
     first, again, other = (
         sums.encrypted_sum(3, 1, seed, unwatched).exchanges[1] for seed in (0, 0, 1)

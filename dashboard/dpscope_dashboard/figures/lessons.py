@@ -262,8 +262,7 @@ def _figure(
 
 
 def _log(low: float, high: float) -> dict[str, Any]:
-    span = [math.log10(low), math.log10(high)]
-    return {"type": "log", "range": span, **style.log_ticks(low, high)}
+    return style.log_range(low, high) | style.log_ticks(low, high)
 
 
 def _counted(values: Floats) -> Floats:

@@ -22,7 +22,7 @@ def risk_bound(
     """An upper bound on the trained model's true error, which holds with chance `confidence`.
 
     The records must be independent and identically distributed, and the loss must lie in [0, 1].
-    For a randomised model that is `posterior_kl` nats from a prior which `mechanism` learned,
+    For a randomized model that is `posterior_kl` nats from a prior which `mechanism` learned,
     both errors are that model's means.
     """
     error, failure = TRAINING_ERROR.check(training_error), 1 - CONFIDENCE.check(confidence)

@@ -52,6 +52,8 @@ class HiddenSum(NamedTuple):
     leaks: tuple[Leak, Leak]
     most_accuracy: float
     """A ceiling on `halves` with noise."""
+    collusion: Share
+    """The same guesses by the other clients together, who know their own noise. No limit holds."""
 
 
 def masked_sum(clients: int, epsilon: float, seed: int) -> HiddenSum:
@@ -64,7 +66,7 @@ def masked_sum(clients: int, epsilon: float, seed: int) -> HiddenSum:
         Exchange(*(part[case, 0].tolist() for part in (inputs, messages, combined, totals)))
         for case in (0, 1)
     )
-    return _attacked((plain, noisy), inputs[0], totals, epsilon)
+    return _attacked((plain, noisy), inputs, totals, epsilon)
 
 
 def encrypted_sum(clients: int, epsilon: float, seed: int, progress: Progress) -> HiddenSum:
@@ -77,7 +79,7 @@ def encrypted_sum(clients: int, epsilon: float, seed: int, progress: Progress) -
     noisy = _paillier(inputs[1, 0].tolist(), between(progress, 0.5, 1))
     totals = inputs.sum(-1)
     totals[:, 0] = plain.total, noisy.total
-    return _attacked((plain, noisy), inputs[0], totals, epsilon)
+    return _attacked((plain, noisy), inputs, totals, epsilon)
 
 
 def mask(inputs: Integers, generator: np.random.Generator) -> Integers:
@@ -109,8 +111,9 @@ def _inputs(clients: int, epsilon: float, generator: np.random.Generator) -> Int
 
 
 def _attacked(
-    exchanges: tuple[Exchange, Exchange], values: Integers, totals: Integers, epsilon: float
+    exchanges: tuple[Exchange, Exchange], inputs: Integers, totals: Integers, epsilon: float
 ) -> HiddenSum:
+    values, noised = inputs
     targets = values[:, 0].copy()
 
     def leak(inferred: Integers) -> Leak:
@@ -121,7 +124,8 @@ def _attacked(
     plain, noisy = map(leak, totals - values[:, 1:].sum(-1))
     # No ε-private release is easier to attack than randomized response.
     limit = limit_of(RandomizedResponse(epsilon))
-    return HiddenSum(exchanges, targets, (plain, noisy), limit.accuracy)
+    collusion = leak(totals[1] - noised[:, 1:].sum(-1)).halves
+    return HiddenSum(exchanges, targets, (plain, noisy), limit.accuracy, collusion)
 
 
 def _paillier(inputs: list[int], progress: Progress) -> Exchange:

@@ -26,7 +26,7 @@ _CAVEATS = (
     "The design minimises neither ε nor the error on the worst input, and either can be far larger "
     "than with the usual noises. An ε of ∞ means no guarantee of pure differential privacy.",
     "It is tuned to this b. Against an adversary who knows more, it can leak more: save it, "
-    "and audit it under “Your mechanism”.",
+    "and audit it under “Your mechanism”. That interval’s top may pass the budget by its width.",
 )
 
 

@@ -42,8 +42,8 @@ def what_epsilon_means(scenario: Scenario) -> Node:
             pictured("Measured error falls as ε rises", figures.errors_figure(found, epsilon)),
         ],
         f"By convention, ε = {setting(epsilon)} is {grade}. It costs an error of {laplace} people "
-        f"if the curator can be trusted, and {response} if nobody sees a true answer. A lower ε "
-        "hides each answer better and blurs the count more.",
+        f"if the curator can be trusted, and {response} if each person randomizes their own "
+        "answer. A lower ε hides each answer better and blurs the count more.",
         f"Each response is flipped with chance {about(found.flip)}. The count has Laplace noise of "
         f"scale 1/ε. Errors are root mean squares over {survey.SURVEYS:,} surveys, and a guess "
         "starts from even odds. “Up to 1 strong, above 10 weak” is a convention, and no theorem.",

@@ -43,7 +43,7 @@ def encryption(scenario: Scenario) -> Node:
         scenario,
         found,
         panel("One round: the sum is made unseen", _table(found, "Product", _abridged)),
-        "Encryption hides every term, and the sum decrypts exactly",
+        "Encryption hides every term from a server without the key, and the sum decrypts exactly",
         f"The library phe encrypts the first round, with a {sums.KEY_BITS:,}-bit key that is too "
         "short for real use. The other rounds add in the clear. Keys and ciphertexts are "
         "not seeded.",
@@ -69,10 +69,11 @@ def _slide(scenario: Scenario, found: HiddenSum, exchange: Node, hides: str, met
             pictured("The total, less the other clients’ values", figures.inference_figure(found)),
         ],
         f"{hides}. But whoever sees the total and knows the other values can read client 1’s. "
-        f"With noise for {here} on top, they tell high from low "
-        f"{against(noisy.halves, found.most_accuracy)}.",
+        f"With secret noise for {here} on top, they tell high from low "
+        f"{against(noisy.halves, found.most_accuracy)}. If the other clients pool their noise too, "
+        f"that limit is void: they were right {percent(found.collusion.accuracy)} of the time.",
         f"Values run from 0 to {sums.LARGEST}, over {sums.ROUNDS:,} rounds. Each client adds a "
-        f"share of discrete Laplace noise, and must keep it secret. {method}",
+        f"share of discrete Laplace noise. {method}",
     )
 
 

@@ -175,6 +175,7 @@ def leakage(scenario: Scenario) -> Node:
         f"picks the right image {against(private.picked, private.most_picked)}.",
         f"A linear layer’s gradient is its input times its error. One step on one record, "
         f"σ = {setting(private.noise_multiplier)}, {_AT_DELTA}, {experiments.TARGETS} targets. "
+        "ε compares a record with none: between two given images it is larger. "
         f"Guessing picks right {1 / LINE_UP:.0%} of the time. The images are Fashion-MNIST’s, by "
         "Zalando Research.",
     )

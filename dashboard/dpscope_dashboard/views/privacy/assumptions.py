@@ -3,7 +3,6 @@
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from dpscope.accounting.epsilon import upper_epsilon
 from dpscope.parameters import GROUP_SIZE, NEIGHBOURS, RUNS, SAMPLING, Choice, Parameter
 from dpscope_dashboard.answers import Answers
 from dpscope_dashboard.live.cards import Bar, bars, panel
@@ -43,7 +42,7 @@ def _cost(scenario: Scenario, rule: Parameter | Choice, labels: Mapping[Any, str
     rows = []
     for value, label in labels.items():
         try:
-            epsilon = _epsilon(scenario.changed(**{rule.name: value}))
+            epsilon = Answers(scenario.changed(**{rule.name: value})).epsilon
         except ValueError:
             rows.append(
                 Bar(label.capitalize(), 0, "Over the limit" if rule is RUNS else NOT_COVERED, False)
@@ -67,7 +66,9 @@ def _around(current: int, usual: list[int]) -> Iterable[int]:
 
 def _microbatched(scenario: Scenario) -> str:
     try:
-        return bounded(_epsilon(scenario.changed(noise_multiplier=scenario.noise_multiplier / 2)))
+        return bounded(
+            Answers(scenario.changed(noise_multiplier=scenario.noise_multiplier / 2)).epsilon
+        )
     except ValueError:
         return "less noise than dpscope covers"
 
@@ -83,7 +84,3 @@ def _coverage(scenario: Scenario) -> str:
         "The reconstruction floor and the generalization bound follow the batches and the runs. "
         "They hold for either neighbouring relation, and only for one record a person."
     )
-
-
-def _epsilon(scenario: Scenario) -> float:
-    return upper_epsilon(scenario.mechanism, delta=scenario.delta)
