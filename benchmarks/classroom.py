@@ -16,10 +16,10 @@ import numpy as np
 from benchmarks.viewer import Viewer
 from dpscope.accounting.epsilon import upper_epsilon
 from dpscope.reconstruction.catalogue import bundled_records
-from dpscope_dashboard.link import read_link
 from dpscope_dashboard.live import slider
 from dpscope_dashboard.live.controls import SLIDERS, UPLOADED
-from dpscope_dashboard.rounding import up
+from dpscope_dashboard.state.link import read_link
+from dpscope_dashboard.wording.rounding import up
 from tests import harness
 from tests.frames import marked, text
 

@@ -6,10 +6,10 @@ import time
 from urllib.parse import urlsplit
 
 from dpscope.cache import CACHE
-from dpscope_dashboard.link import read_link
 from dpscope_dashboard.live import slider
 from dpscope_dashboard.live.controls import SLIDERS
 from dpscope_dashboard.live.frame import Change, draw
+from dpscope_dashboard.state.link import read_link
 from dpscope_dashboard.views import VIEWS
 from tests import harness
 

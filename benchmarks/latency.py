@@ -11,7 +11,7 @@ from pathlib import Path
 from benchmarks.drag import POINTER_HERTZ, SECONDS
 from dpscope.parameters import NOISE_MULTIPLIER
 from dpscope_dashboard.live import slider
-from dpscope_dashboard.rounding import setting
+from dpscope_dashboard.wording.rounding import setting
 from tests import harness
 
 TARGET = 0.25

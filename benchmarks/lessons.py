@@ -10,8 +10,8 @@ import time
 
 from dpscope.cache import CACHE
 from dpscope.parameters import Parameter
-from dpscope_dashboard.course import GLOSSARY, LESSONS, Place
-from dpscope_dashboard.desk import Desk
+from dpscope_dashboard.serving.desk import Desk
+from dpscope_dashboard.state.course import GLOSSARY, LESSONS, Place
 from tests.frames import frame, marked
 
 REPEATS = 3

@@ -3,14 +3,14 @@
 import streamlit as st
 
 from dpscope import parameters
-from dpscope_dashboard import floor_statements, statements
-from dpscope_dashboard.answers import answer
-from dpscope_dashboard.examples import EXAMPLES
 from dpscope_dashboard.figures.divergence import divergence_figure
 from dpscope_dashboard.figures.tradeoff import tradeoff_figure
 from dpscope_dashboard.pages.explore import METHODS
-from dpscope_dashboard.scenario import Scenario
+from dpscope_dashboard.state.examples import EXAMPLES
+from dpscope_dashboard.state.scenario import Scenario
 from dpscope_dashboard.views.explore import VIEW
+from dpscope_dashboard.wording import floor_statements, statements
+from dpscope_dashboard.work.answers import answer
 
 SPANS = {
     parameters.SAMPLING_RATE: (0.001, 0.1),

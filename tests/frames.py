@@ -2,10 +2,10 @@
 
 import time
 
-from dpscope_dashboard.desk import Desk
-from dpscope_dashboard.link import read_link, write_link
 from dpscope_dashboard.live.frame import Change, draw
-from dpscope_dashboard.scenario import Scenario
+from dpscope_dashboard.serving.desk import Desk
+from dpscope_dashboard.state.link import read_link, write_link
+from dpscope_dashboard.state.scenario import Scenario
 from dpscope_dashboard.views import VIEWS
 
 

@@ -17,15 +17,17 @@ from dpscope.parameters import Choice, Parameter
 from dpscope.planning.targets import TARGETS
 from dpscope.reconstruction import backbone
 from dpscope.reconstruction.catalogue import BUNDLED_PROFILES
-from dpscope_dashboard import profile_command, settings, solving
-from dpscope_dashboard.answers import Answers, answer
-from dpscope_dashboard.desk import Desk
-from dpscope_dashboard.kept import TITLE
-from dpscope_dashboard.recipes import Recipe
+from dpscope_dashboard import profile_command
 from dpscope_dashboard.report import FORMATS, paragraph, solution_as_json
-from dpscope_dashboard.rounding import setting
-from dpscope_dashboard.scenario import Scenario
-from dpscope_dashboard.scenario_file import load_scenario
+from dpscope_dashboard.serving.desk import Desk
+from dpscope_dashboard.state import settings
+from dpscope_dashboard.state.kept import TITLE
+from dpscope_dashboard.state.recipes import Recipe
+from dpscope_dashboard.state.scenario import Scenario
+from dpscope_dashboard.state.scenario_file import load_scenario
+from dpscope_dashboard.wording.rounding import setting
+from dpscope_dashboard.work import solving
+from dpscope_dashboard.work.answers import Answers, answer
 
 Command = Callable[..., None]
 
@@ -124,7 +126,7 @@ def command(
         if not host.strip():  # An empty address would listen on every interface.
             raise click.UsageError("--host must name an address, such as 127.0.0.1.")
         # Imported here, so that a report does not wait for Streamlit.
-        from dpscope_dashboard.server import serve
+        from dpscope_dashboard.serving.server import serve
 
         try:
             serve(host=host, port=port, open_browser=not no_browser, names=allow_host)

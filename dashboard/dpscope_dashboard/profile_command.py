@@ -13,9 +13,9 @@ from dpscope.parameters import CONFIDENCE, SEED, SPACE
 from dpscope.progress import Progress
 from dpscope.reconstruction.backbone import MEGABYTES, download_weights
 from dpscope.reconstruction.floor import floor_at
-from dpscope_dashboard.region import Region
-from dpscope_dashboard.rounding import down, percent_down
-from dpscope_dashboard.settings import REGION
+from dpscope_dashboard.state.region import Region
+from dpscope_dashboard.state.settings import REGION
+from dpscope_dashboard.wording.rounding import down, percent_down
 
 TICKS = 1000
 

@@ -10,15 +10,15 @@ import numpy as np
 import dpscope
 from dpscope.comparison.divergence import DIVERGENCE_ERROR
 from dpscope.generalization.risk import beta_for
-from dpscope_dashboard import floor_statements, statements
-from dpscope_dashboard.answers import CONFIDENCE, Answers
-from dpscope_dashboard.attacking import exported_trial
 from dpscope_dashboard.brief import exports
 from dpscope_dashboard.brief.figures import figures_of
-from dpscope_dashboard.rounding import setting
-from dpscope_dashboard.scenario import Scenario
-from dpscope_dashboard.solving import Solution, target_options
-from dpscope_dashboard.statements import Statement
+from dpscope_dashboard.state.scenario import Scenario
+from dpscope_dashboard.wording import floor_statements, statements
+from dpscope_dashboard.wording.rounding import setting
+from dpscope_dashboard.wording.statements import Statement
+from dpscope_dashboard.work.answers import CONFIDENCE, Answers
+from dpscope_dashboard.work.attacking import exported_trial
+from dpscope_dashboard.work.solving import Solution, target_options
 
 JSON_VERSION = 1
 REPORTED_FPR = np.array([1e-4, 1e-3, 1e-2, 0.1, 0.5])

@@ -15,14 +15,14 @@ from dpscope.leakage.csv_table import read_channel, write_channel
 from dpscope.reconstruction.profile import parse_profile, profile_text
 from dpscope.records import read_records
 from dpscope.records.messages import RefusalError
-from dpscope_dashboard.data import data_of
-from dpscope_dashboard.desk import Desk, Upload
-from dpscope_dashboard.link import read_link, write_link
 from dpscope_dashboard.live import routes
 from dpscope_dashboard.live.frame import draw
-from dpscope_dashboard.scenario import Scenario
-from dpscope_dashboard.scenario_file import open_scenario, scenario_text
+from dpscope_dashboard.serving.desk import Desk, Upload
+from dpscope_dashboard.state.link import read_link, write_link
+from dpscope_dashboard.state.scenario import Scenario
+from dpscope_dashboard.state.scenario_file import open_scenario, scenario_text
 from dpscope_dashboard.views import VIEWS
+from dpscope_dashboard.work.data import data_of
 
 MAX_MESSAGE = 1000
 

@@ -16,12 +16,12 @@ from PIL import Image
 
 from dpscope.leakage.csv_table import write_channel
 from dpscope.reconstruction.profile import parse_profile
-from dpscope_dashboard.desk import Desk, Upload
-from dpscope_dashboard.link import write_link
 from dpscope_dashboard.live.controls import INPUTS
-from dpscope_dashboard.scenario import Scenario
-from dpscope_dashboard.scenario_file import scenario_text
-from dpscope_dashboard.settings import SETTINGS
+from dpscope_dashboard.serving.desk import Desk, Upload
+from dpscope_dashboard.state.link import write_link
+from dpscope_dashboard.state.scenario import Scenario
+from dpscope_dashboard.state.scenario_file import scenario_text
+from dpscope_dashboard.state.settings import SETTINGS
 from dpscope_dashboard.views import VIEWS
 from scripts.fuzz.mutations import (
     WORDS,

@@ -6,8 +6,8 @@ from urllib.parse import urlsplit
 from playwright.sync_api import expect
 
 import dpscope
-from dpscope_dashboard.link import read_link
-from dpscope_dashboard.rounding import up
+from dpscope_dashboard.state.link import read_link
+from dpscope_dashboard.wording.rounding import up
 
 
 def box(page, name):

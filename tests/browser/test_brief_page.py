@@ -6,7 +6,7 @@ from PIL import Image
 from playwright.sync_api import expect
 
 import dpscope
-from dpscope_dashboard.scenario import Scenario
+from dpscope_dashboard.state.scenario import Scenario
 from tests.browser.steps import box, enter, expect_in_url
 from tests.harness import grab
 

@@ -6,7 +6,7 @@ from urllib.parse import quote, urlsplit
 import pytest
 from playwright.sync_api import expect
 
-from dpscope_dashboard.examples import EXAMPLES
+from dpscope_dashboard.state.examples import EXAMPLES
 from tests.browser.steps import box, enter, expect_epsilon_to_match_the_url, expect_in_url
 from tests.harness import WATCH_FOR_FLICKER, dashboard, grab, wait_for_answers
 

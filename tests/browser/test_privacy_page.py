@@ -3,7 +3,7 @@ import re
 import pytest
 from playwright.sync_api import expect
 
-from dpscope_dashboard.settings import PRIVACY_TAB
+from dpscope_dashboard.state.settings import PRIVACY_TAB
 from tests.browser.steps import (
     box,
     enter,

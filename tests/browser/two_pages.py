@@ -4,11 +4,12 @@ import itertools
 
 import streamlit as st
 
-from dpscope_dashboard import cli, server
+from dpscope_dashboard import cli
 from dpscope_dashboard.live.component import LINK, live_view
 from dpscope_dashboard.live.nodes import chart, element
 from dpscope_dashboard.live.view import View
 from dpscope_dashboard.pages import explore
+from dpscope_dashboard.serving import server
 from dpscope_dashboard.views import VIEWS
 
 FRAMES = itertools.count()

@@ -15,13 +15,13 @@ from click.testing import CliRunner
 from markdown_it import MarkdownIt
 
 import dpscope
-from dpscope_dashboard.answers import Answers
 from dpscope_dashboard.brief.figures import figures_of
 from dpscope_dashboard.brief.wording import facts
 from dpscope_dashboard.cli import command
-from dpscope_dashboard.desk import Desk
-from dpscope_dashboard.link import read_link
-from dpscope_dashboard.scenario import Scenario
+from dpscope_dashboard.serving.desk import Desk
+from dpscope_dashboard.state.link import read_link
+from dpscope_dashboard.state.scenario import Scenario
+from dpscope_dashboard.work.answers import Answers
 from tests import frames
 from tests.cases import SAMPLES, bundled
 from tests.frames import marked, nodes, text

@@ -9,10 +9,10 @@ import pytest
 
 import dpscope
 from dpscope import DPSGD, Laplace, compose
-from dpscope_dashboard.link import read_link, write_link
 from dpscope_dashboard.live.frame import Change, draw
-from dpscope_dashboard.scenario import Scenario
-from dpscope_dashboard.settings import COMPARE_TAB
+from dpscope_dashboard.state.link import read_link, write_link
+from dpscope_dashboard.state.scenario import Scenario
+from dpscope_dashboard.state.settings import COMPARE_TAB
 from dpscope_dashboard.views import VIEWS
 from tests import frames
 from tests.frames import figures, marked, text

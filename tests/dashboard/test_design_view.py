@@ -16,13 +16,13 @@ from dpscope.leakage.csv_table import read_channel, write_channel
 from dpscope.leakage.frontier import frontier
 from dpscope.leakage.noises import NOISE, noisy_query
 from dpscope.leakage.queries import QUERY, Query
-from dpscope_dashboard import designing
-from dpscope_dashboard import desk as desks
-from dpscope_dashboard.design_settings import RULES
-from dpscope_dashboard.desk import Desk
-from dpscope_dashboard.link import read_link, write_link
-from dpscope_dashboard.scenario import Scenario
-from dpscope_dashboard.workbench import FILE, PASTED
+from dpscope_dashboard.serving import desk as desks
+from dpscope_dashboard.serving.desk import Desk
+from dpscope_dashboard.serving.workbench import FILE, PASTED
+from dpscope_dashboard.state.design_settings import RULES
+from dpscope_dashboard.state.link import read_link, write_link
+from dpscope_dashboard.state.scenario import Scenario
+from dpscope_dashboard.work import designing
 from tests.frames import after, figures, finished, frame, marked, nodes, text
 from tests.harness import request
 

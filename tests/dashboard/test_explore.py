@@ -7,15 +7,15 @@ from functools import partial
 import plotly.graph_objects as go
 import pytest
 
-from dpscope_dashboard.answers import answer
-from dpscope_dashboard.examples import EXAMPLES
-from dpscope_dashboard.link import read_link
 from dpscope_dashboard.live import slider
 from dpscope_dashboard.live.controls import SLIDERS
 from dpscope_dashboard.live.frame import Change, draw
-from dpscope_dashboard.scenario import Scenario
-from dpscope_dashboard.statements import NO_GUARANTEE
+from dpscope_dashboard.state.examples import EXAMPLES
+from dpscope_dashboard.state.link import read_link
+from dpscope_dashboard.state.scenario import Scenario
 from dpscope_dashboard.views import VIEWS
+from dpscope_dashboard.wording.statements import NO_GUARANTEE
+from dpscope_dashboard.work.answers import answer
 from tests import frames
 from tests.frames import marked, nodes, text
 

@@ -6,13 +6,13 @@ import pytest
 import dpscope
 from dpscope import Records
 from dpscope.generalization.certificates import Certificate, Outcome
-from dpscope_dashboard.answers import Answers
-from dpscope_dashboard.desk import Desk, Upload
-from dpscope_dashboard.generalization_settings import KAPPA_AGAINST, TAB
-from dpscope_dashboard.generalization_statements import verdict
-from dpscope_dashboard.rounding import percent_up, up
-from dpscope_dashboard.scenario import Scenario
-from dpscope_dashboard.training import plan_of
+from dpscope_dashboard.serving.desk import Desk, Upload
+from dpscope_dashboard.state.generalization_settings import KAPPA_AGAINST, TAB
+from dpscope_dashboard.state.scenario import Scenario
+from dpscope_dashboard.wording.generalization_statements import verdict
+from dpscope_dashboard.wording.rounding import percent_up, up
+from dpscope_dashboard.work.answers import Answers
+from dpscope_dashboard.work.training import plan_of
 from tests.frames import after, figures, finished, frame, marked, text
 
 VIEW = "generalization"

@@ -3,7 +3,7 @@ import time
 
 import pytest
 
-from dpscope_dashboard.jobs import FORSAKEN, Jobs, Pool
+from dpscope_dashboard.serving.jobs import FORSAKEN, Jobs, Pool
 
 
 @pytest.fixture

@@ -8,14 +8,14 @@ import pytest
 
 from dpscope.lessons.scoring import Share
 from dpscope.parameters import Choice
-from dpscope_dashboard.course import GLOSSARY, LESSONS, Place
-from dpscope_dashboard.desk import Desk
-from dpscope_dashboard.glossary import TERM_OF_SETTING, TERMS
-from dpscope_dashboard.link import read_link, write_link
 from dpscope_dashboard.live.controls import INPUTS
 from dpscope_dashboard.live.slider import last_position, position_of, value_at
-from dpscope_dashboard.scenario import Scenario
+from dpscope_dashboard.serving.desk import Desk
+from dpscope_dashboard.state.course import GLOSSARY, LESSONS, Place
+from dpscope_dashboard.state.link import read_link, write_link
+from dpscope_dashboard.state.scenario import Scenario
 from dpscope_dashboard.views.learn.slide import against
+from dpscope_dashboard.wording.glossary import TERM_OF_SETTING, TERMS
 from tests.frames import after, figures, frame, marked, nodes, text
 
 SLOW = ("dpsgd", "membership", "leakage", "encryption")

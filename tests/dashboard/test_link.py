@@ -5,11 +5,11 @@ import numpy as np
 import pytest
 
 from dpscope import DPSGD, Gaussian, RandomizedResponse, WorstCase, compose
-from dpscope_dashboard.link import read_link, write_link
-from dpscope_dashboard.recipes import Part, Recipe
-from dpscope_dashboard.scenario import Scenario
-from dpscope_dashboard.settings import SETTINGS
-from dpscope_dashboard.stored_keys import FILE_KEYS, LINK_KEYS
+from dpscope_dashboard.state.link import read_link, write_link
+from dpscope_dashboard.state.recipes import Part, Recipe
+from dpscope_dashboard.state.scenario import Scenario
+from dpscope_dashboard.state.settings import SETTINGS
+from dpscope_dashboard.state.stored_keys import FILE_KEYS, LINK_KEYS
 from tests.cases import SAMPLES, log_uniform, random_runs
 
 

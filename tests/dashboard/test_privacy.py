@@ -8,13 +8,13 @@ import plotly.graph_objects as go
 import pytest
 
 import dpscope
-from dpscope_dashboard import what_if
 from dpscope_dashboard.live.controls import SLIDERS
-from dpscope_dashboard.presets import PRESETS
-from dpscope_dashboard.rounding import percent_up, up
-from dpscope_dashboard.scenario import Scenario
-from dpscope_dashboard.settings import MAP_PLANE, PRIVACY_TAB, SOLVE_FOR, TARGET
-from dpscope_dashboard.statements import NO_GUARANTEE
+from dpscope_dashboard.state.presets import PRESETS
+from dpscope_dashboard.state.scenario import Scenario
+from dpscope_dashboard.state.settings import MAP_PLANE, PRIVACY_TAB, SOLVE_FOR, TARGET
+from dpscope_dashboard.wording.rounding import percent_up, up
+from dpscope_dashboard.wording.statements import NO_GUARANTEE
+from dpscope_dashboard.work import what_if
 from tests import frames
 from tests.cases import reference
 from tests.frames import figures, marked, text

@@ -12,10 +12,11 @@ import pytest
 import dpscope
 from dpscope.reconstruction.catalogue import BUNDLED_PROFILES
 from dpscope.reconstruction.profile import parse_profile
-from dpscope_dashboard import data, desk
-from dpscope_dashboard.desk import Desk, Desks
-from dpscope_dashboard.rounding import percent_down
-from dpscope_dashboard.scenario import Scenario
+from dpscope_dashboard.serving import desk
+from dpscope_dashboard.serving.desk import Desk, Desks
+from dpscope_dashboard.state.scenario import Scenario
+from dpscope_dashboard.wording.rounding import percent_down
+from dpscope_dashboard.work import data
 from tests import frames
 from tests.cases import SAMPLES, bundled
 from tests.frames import figures, marked, nodes, text

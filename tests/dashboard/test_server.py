@@ -9,7 +9,7 @@ from click.testing import CliRunner
 from streamlit import config
 
 from dpscope_dashboard.cli import command
-from dpscope_dashboard.server import CONFIG
+from dpscope_dashboard.serving.server import CONFIG
 from tests.harness import DPSCOPE, dashboard, request
 
 FRAME = "/dpscope/frame/explore"

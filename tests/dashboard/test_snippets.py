@@ -4,9 +4,9 @@ import pytest
 import torch
 from opacus.optimizers import DPOptimizer
 
-from dpscope_dashboard import snippets
-from dpscope_dashboard.answers import answer
-from dpscope_dashboard.scenario import Scenario
+from dpscope_dashboard.state.scenario import Scenario
+from dpscope_dashboard.wording import snippets
+from dpscope_dashboard.work.answers import answer
 
 # Opacus warns of its own defaults and hooks.
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")

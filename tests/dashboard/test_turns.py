@@ -5,10 +5,10 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from dpscope_dashboard import priority
-from dpscope_dashboard.jobs import Jobs, Pool
 from dpscope_dashboard.live import turns
 from dpscope_dashboard.live.turns import Turns
+from dpscope_dashboard.serving import priority
+from dpscope_dashboard.serving.jobs import Jobs, Pool
 
 
 def take_all(*works):

@@ -10,8 +10,8 @@ from pathlib import Path
 from dpscope.reconstruction.attacks.outcomes import Trial
 from dpscope_dashboard.brief import layout, wording
 from dpscope_dashboard.brief.figures import Figures
-from dpscope_dashboard.data import data_of
 from dpscope_dashboard.live.nodes import Child, element
+from dpscope_dashboard.work.data import data_of
 
 JSON_VERSION = 1
 _STYLES = (

@@ -8,10 +8,10 @@ from typing import NamedTuple
 import dpscope
 from dpscope.accounting.epsilon import upper_epsilon
 from dpscope.schedule import passes, trimmed_steps
-from dpscope_dashboard import floor_statements, statements
-from dpscope_dashboard.answers import CONFIDENCE, Answers
-from dpscope_dashboard.rounding import percent_up, up
-from dpscope_dashboard.statements import Statement
+from dpscope_dashboard.wording import floor_statements, statements
+from dpscope_dashboard.wording.rounding import percent_up, up
+from dpscope_dashboard.wording.statements import Statement
+from dpscope_dashboard.work.answers import CONFIDENCE, Answers
 
 PEOPLE = 1000
 

@@ -9,8 +9,8 @@ from dpscope_dashboard.brief.figures import PEOPLE, Figures
 from dpscope_dashboard.figures import style
 from dpscope_dashboard.figures.pictures import strip_url
 from dpscope_dashboard.live.nodes import Child, Node, element
-from dpscope_dashboard.rounding import setting
-from dpscope_dashboard.statements import assumed, bounded
+from dpscope_dashboard.wording.rounding import setting
+from dpscope_dashboard.wording.statements import assumed, bounded
 
 COLUMNS = 50
 PERSON = "M5 1a2.3 2.3 0 1 0 .01 0zM1.3 12.6V9.5a3.7 3.3 0 0 1 7.4 0v3.1z"

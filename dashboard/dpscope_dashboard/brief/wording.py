@@ -1,12 +1,12 @@
 """What a brief says: risk as natural frequencies, the formal statement, and the limits."""
 
 import dpscope
-from dpscope_dashboard.answers import CONFIDENCE
 from dpscope_dashboard.brief.figures import PEOPLE, Figures
-from dpscope_dashboard.floor_statements import UNKNOWN
-from dpscope_dashboard.recipes import counted
-from dpscope_dashboard.rounding import percent_setting, setting
-from dpscope_dashboard.statements import Statement, bounded, describe
+from dpscope_dashboard.state.recipes import counted
+from dpscope_dashboard.wording.floor_statements import UNKNOWN
+from dpscope_dashboard.wording.rounding import percent_setting, setting
+from dpscope_dashboard.wording.statements import Statement, bounded, describe
+from dpscope_dashboard.work.answers import CONFIDENCE
 
 HEADING = "Privacy statement"
 

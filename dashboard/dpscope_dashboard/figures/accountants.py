@@ -4,7 +4,7 @@ import math
 
 from dpscope_dashboard.figures import style
 from dpscope_dashboard.live.nodes import Figure
-from dpscope_dashboard.privacy_statements import Accountant
+from dpscope_dashboard.wording.privacy_statements import Accountant
 
 _FIGURE = {"showarrow": False, "xanchor": "left", "xshift": 4, "font": {"size": 16}}
 

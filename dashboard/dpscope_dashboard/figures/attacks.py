@@ -5,10 +5,10 @@ import numpy as np
 from dpscope.accounting.distribution import loss_density, privacy_profile
 from dpscope.accounting.epsilon import upper_epsilon
 from dpscope.schedule import passes
-from dpscope_dashboard.answers import Answers
 from dpscope_dashboard.figures import style
 from dpscope_dashboard.live.nodes import Figure
-from dpscope_dashboard.rounding import setting, up
+from dpscope_dashboard.wording.rounding import setting, up
+from dpscope_dashboard.work.answers import Answers
 
 _SHARES = np.linspace(0, 1, 9)[1:] ** 2
 """Where in training ε is worked out. It rises fastest at the start."""

@@ -9,11 +9,11 @@ from dpscope.accounting.distribution import privacy_profile
 from dpscope.arrays import Floats
 from dpscope.comparison.divergence import DIVERGENCE_ERROR, WEIGHTS, bayes_error, extra_success
 from dpscope.parameters import HYPER_PRIOR
-from dpscope_dashboard.compare_statements import fine
-from dpscope_dashboard.comparing import Comparison, Copies, epsilon_of
 from dpscope_dashboard.figures import style
 from dpscope_dashboard.live.nodes import Figure
-from dpscope_dashboard.rounding import setting
+from dpscope_dashboard.wording.compare_statements import fine
+from dpscope_dashboard.wording.rounding import setting
+from dpscope_dashboard.work.comparing import Comparison, Copies, epsilon_of
 
 _SIDES = (("Baseline", style.BASELINE), ("Candidate", style.RUN))
 _RATES = np.append(0, np.union1d(np.geomspace(1e-4, 0.05, 24), np.linspace(0, 1, 101)[1:]))

@@ -3,10 +3,10 @@
 import numpy as np
 
 from dpscope.comparison.divergence import DIVERGENCE_ERROR, extra_success
-from dpscope_dashboard.answers import Answers
 from dpscope_dashboard.figures import style
 from dpscope_dashboard.live.nodes import Figure
-from dpscope_dashboard.statements import divergence
+from dpscope_dashboard.wording.statements import divergence
+from dpscope_dashboard.work.answers import Answers
 
 _PRIORS = np.linspace(0, 1, 101)
 _REACHES = (0.01, 0.03, 0.1, 0.2, 0.5)

@@ -9,12 +9,12 @@ from dpscope.arrays import Floats
 from dpscope.parameters import NOISE_MULTIPLIER
 from dpscope.reconstruction.attacks.outcomes import ATTACKS, Trial
 from dpscope.reconstruction.floor import each_bound, floor_at
-from dpscope_dashboard.answers import Answers
-from dpscope_dashboard.attacking import measured
 from dpscope_dashboard.figures import style
 from dpscope_dashboard.live.nodes import Figure
-from dpscope_dashboard.rounding import percent_down, setting, up
-from dpscope_dashboard.scenario import Scenario
+from dpscope_dashboard.state.scenario import Scenario
+from dpscope_dashboard.wording.rounding import percent_down, setting, up
+from dpscope_dashboard.work.answers import Answers
+from dpscope_dashboard.work.attacking import measured
 
 _NOISES = (0.25, 0.3, 0.36, 0.42, 0.47, 0.54, 0.64, 0.8, 1.1, 1.8, 4, 12, 40, 150, 600)
 """Where the floor is set against ε. They crowd where both change fast."""

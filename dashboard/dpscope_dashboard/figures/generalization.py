@@ -7,13 +7,13 @@ from typing import Any
 import numpy as np
 
 from dpscope.generalization.certificates import Outcome
-from dpscope_dashboard import generalizing
-from dpscope_dashboard.answers import Answers, RecordAnswers
 from dpscope_dashboard.figures import style
 from dpscope_dashboard.live.nodes import Figure
-from dpscope_dashboard.rounding import percent_up, setting
-from dpscope_dashboard.settings import SETTINGS
-from dpscope_dashboard.statements import VACUOUS_RISK
+from dpscope_dashboard.state.settings import SETTINGS
+from dpscope_dashboard.wording.rounding import percent_up, setting
+from dpscope_dashboard.wording.statements import VACUOUS_RISK
+from dpscope_dashboard.work import generalizing
+from dpscope_dashboard.work.answers import Answers, RecordAnswers
 
 _LINES = {
     "any_run": ("Bound A", style.RUN, "solid"),

@@ -10,7 +10,7 @@ from dpscope import Records
 from dpscope.arrays import Floats
 from dpscope_dashboard.figures import style
 from dpscope_dashboard.live.nodes import Figure
-from dpscope_dashboard.region import Region
+from dpscope_dashboard.state.region import Region
 
 PICKER_SIDE = 32
 AVERAGED = 300

@@ -7,10 +7,10 @@ import numpy as np
 
 from dpscope_dashboard.figures import style
 from dpscope_dashboard.live.nodes import Figure
-from dpscope_dashboard.rounding import exact
-from dpscope_dashboard.scenario import Scenario
-from dpscope_dashboard.settings import TARGET
-from dpscope_dashboard.solving import Solution
+from dpscope_dashboard.state.scenario import Scenario
+from dpscope_dashboard.state.settings import TARGET
+from dpscope_dashboard.wording.rounding import exact
+from dpscope_dashboard.work.solving import Solution
 
 _FACTORS = 2 ** np.linspace(-1.25, 1.25, 7)
 _LABELS = {

@@ -11,7 +11,7 @@ import numpy as np
 
 from dpscope.arrays import Floats
 from dpscope_dashboard.live.nodes import Figure
-from dpscope_dashboard.rounding import setting
+from dpscope_dashboard.wording.rounding import setting
 
 RUN = "#2f81e0"
 BASELINE = "#d9770b"

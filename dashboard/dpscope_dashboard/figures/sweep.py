@@ -9,8 +9,8 @@ from dpscope.arrays import Floats
 from dpscope.schedule import epochs_of
 from dpscope_dashboard.figures import style
 from dpscope_dashboard.live.nodes import Figure
-from dpscope_dashboard.rounding import exact, setting
-from dpscope_dashboard.sweeping import Sweep
+from dpscope_dashboard.wording.rounding import exact, setting
+from dpscope_dashboard.work.sweeping import Sweep
 
 
 def sweep_figure(

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from dpscope_dashboard.answers import Answers
 from dpscope_dashboard.figures import style
 from dpscope_dashboard.live.nodes import Figure
-from dpscope_dashboard.rounding import percent_setting, percent_up
+from dpscope_dashboard.wording.rounding import percent_setting, percent_up
+from dpscope_dashboard.work.answers import Answers
 
 # Round rates, so that hover text can quote them exactly. The curve is steepest near 0.
 _LOG_RATES = np.append(

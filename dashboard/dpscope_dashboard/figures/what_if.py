@@ -6,9 +6,9 @@ import numpy as np
 
 from dpscope_dashboard.figures import style
 from dpscope_dashboard.live.nodes import Figure
-from dpscope_dashboard.rounding import percent_up, setting, up
-from dpscope_dashboard.scenario import Scenario
-from dpscope_dashboard.what_if import PLANES, Map, axis_of
+from dpscope_dashboard.state.scenario import Scenario
+from dpscope_dashboard.wording.rounding import percent_up, setting, up
+from dpscope_dashboard.work.what_if import PLANES, Map, axis_of
 
 _LEVELS = {"epsilon": [0.01, 0.1, 0.3, 1, 3, 10, 100], "advantage": [0.1, 1, 5, 10, 25, 50, 90]}
 """The advantage is drawn in percent."""

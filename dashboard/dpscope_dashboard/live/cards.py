@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from dpscope_dashboard.live.controls import button
 from dpscope_dashboard.live.nodes import Child, Figure, Node, chart, element
-from dpscope_dashboard.statements import Statement
+from dpscope_dashboard.wording.statements import Statement
 
 
 class Mark(NamedTuple):

@@ -7,14 +7,14 @@ from collections.abc import Iterator, Sequence
 from dpscope import parameters
 from dpscope.parameters import Choice, Parameter
 from dpscope.planning.targets import TARGETS
-from dpscope_dashboard import rounding
-from dpscope_dashboard.course import GLOSSARY
-from dpscope_dashboard.glossary import TERM_OF_SETTING, TERMS
-from dpscope_dashboard.link import write_link
 from dpscope_dashboard.live import slider
 from dpscope_dashboard.live.nodes import Child, Node, element
-from dpscope_dashboard.scenario import Scenario
-from dpscope_dashboard.settings import SETTINGS
+from dpscope_dashboard.state.course import GLOSSARY
+from dpscope_dashboard.state.link import write_link
+from dpscope_dashboard.state.scenario import Scenario
+from dpscope_dashboard.state.settings import SETTINGS
+from dpscope_dashboard.wording import rounding
+from dpscope_dashboard.wording.glossary import TERM_OF_SETTING, TERMS
 
 SLIDERS = (parameters.SAMPLING_RATE, parameters.NOISE_MULTIPLIER, parameters.EPOCHS)
 UPLOADED = "uploaded"

@@ -9,13 +9,13 @@ from collections.abc import Callable
 from typing import NamedTuple, TypedDict
 
 from dpscope.parameters import Choice, Parameter
-from dpscope_dashboard.desk import Desk
-from dpscope_dashboard.link import read_link, write_link
 from dpscope_dashboard.live import slider
 from dpscope_dashboard.live.controls import INPUTS, button, run_controls, show_refusal
 from dpscope_dashboard.live.nodes import Node, element
 from dpscope_dashboard.live.view import Field, View
-from dpscope_dashboard.scenario import Scenario
+from dpscope_dashboard.serving.desk import Desk
+from dpscope_dashboard.state.link import read_link, write_link
+from dpscope_dashboard.state.scenario import Scenario
 
 ACCEPT_LINK = "accept-link"
 

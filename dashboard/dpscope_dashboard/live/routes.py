@@ -17,11 +17,11 @@ from starlette.types import Scope
 from dpscope.leakage.csv_table import MAX_BYTES as MAX_TABLE_BYTES
 from dpscope.records.limits import MAX_INPUT_BYTES
 from dpscope_assets import ASSETS
-from dpscope_dashboard.desk import Desks
 from dpscope_dashboard.live.frame import Change, draw
 from dpscope_dashboard.live.turns import Turns
 from dpscope_dashboard.live.view import View
-from dpscope_dashboard.workbench import FILE, PASTED, Workbench
+from dpscope_dashboard.serving.desk import Desks
+from dpscope_dashboard.serving.workbench import FILE, PASTED, Workbench
 
 STATIC = Path(__file__).parent / "static"
 MAX_REQUEST_BYTES = 16_384

@@ -6,7 +6,7 @@ from typing import TypeVar
 
 from starlette.concurrency import run_in_threadpool
 
-from dpscope_dashboard.priority import CALM
+from dpscope_dashboard.serving.priority import CALM
 
 R = TypeVar("R")
 

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from dpscope.parameters import Parameter, Rule
 from dpscope_dashboard.live.nodes import Node
-from dpscope_dashboard.scenario import Scenario
+from dpscope_dashboard.state.scenario import Scenario
 
 
 class Field(NamedTuple):

@@ -5,20 +5,20 @@ from collections.abc import Callable
 from functools import partial
 
 from dpscope.reconstruction.catalogue import SOURCES
-from dpscope_dashboard import attacking, uploads
-from dpscope_dashboard.answers import Answers, answer
 from dpscope_dashboard.brief import exports, layout
 from dpscope_dashboard.brief.figures import Figures, figures_of
-from dpscope_dashboard.data import data_of
-from dpscope_dashboard.kept import KEPT_RULES, MAX_KEPT, TITLE, as_settings
 from dpscope_dashboard.live.cards import panel
 from dpscope_dashboard.live.controls import button, download_button, switch, text_box, upload_button
 from dpscope_dashboard.live.nodes import Child, Node, element
 from dpscope_dashboard.live.view import View
-from dpscope_dashboard.scenario import Scenario
-from dpscope_dashboard.scenario_file import scenario_text
-from dpscope_dashboard.settings import BRIEF_TAB
-from dpscope_dashboard.views import waiting
+from dpscope_dashboard.state.kept import KEPT_RULES, MAX_KEPT, TITLE, as_settings
+from dpscope_dashboard.state.scenario import Scenario
+from dpscope_dashboard.state.scenario_file import scenario_text
+from dpscope_dashboard.state.settings import BRIEF_TAB
+from dpscope_dashboard.views import uploads, waiting
+from dpscope_dashboard.work import attacking
+from dpscope_dashboard.work.answers import Answers, answer
+from dpscope_dashboard.work.data import data_of
 
 
 def header(scenario: Scenario) -> Node:

@@ -1,12 +1,12 @@
 """The menu of bundled and uploaded data, for the pages that use records."""
 
 from dpscope.parameters import Choice
-from dpscope_dashboard.data import with_data
 from dpscope_dashboard.live.controls import menu
 from dpscope_dashboard.live.nodes import Node, element
 from dpscope_dashboard.live.view import Field
-from dpscope_dashboard.scenario import Scenario
-from dpscope_dashboard.settings import PROFILE
+from dpscope_dashboard.state.scenario import Scenario
+from dpscope_dashboard.state.settings import PROFILE
+from dpscope_dashboard.work.data import with_data
 
 FIELDS = {"source": Field(PROFILE, with_data)}
 

@@ -4,18 +4,18 @@ import math
 
 from dpscope import parameters
 from dpscope.reconstruction.catalogue import SOURCES
-from dpscope_dashboard import floor_statements, statements
-from dpscope_dashboard.answers import Answers, answer
-from dpscope_dashboard.examples import EXAMPLES
 from dpscope_dashboard.figures.divergence import divergence_figure
 from dpscope_dashboard.figures.tradeoff import tradeoff_figure
 from dpscope_dashboard.live.cards import Mark, card, examples_header, meter
 from dpscope_dashboard.live.controls import button, switch
 from dpscope_dashboard.live.nodes import Child, Node, asset_url, chart, element
 from dpscope_dashboard.live.view import View
-from dpscope_dashboard.recipes import Recipe
-from dpscope_dashboard.scenario import Scenario
-from dpscope_dashboard.settings import AXES
+from dpscope_dashboard.state.examples import EXAMPLES
+from dpscope_dashboard.state.recipes import Recipe
+from dpscope_dashboard.state.scenario import Scenario
+from dpscope_dashboard.state.settings import AXES
+from dpscope_dashboard.wording import floor_statements, statements
+from dpscope_dashboard.work.answers import Answers, answer
 
 EPSILON_SCALE = (0.1, 100)
 """Three decades: by convention, strong up to 1 and weak above 10."""

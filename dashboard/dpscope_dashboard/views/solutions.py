@@ -4,9 +4,9 @@ from dpscope_dashboard.figures.solving import solving_figure
 from dpscope_dashboard.live.cards import card, panel
 from dpscope_dashboard.live.controls import button, in_page_words
 from dpscope_dashboard.live.nodes import Node, chart, element
-from dpscope_dashboard.scenario import Scenario
-from dpscope_dashboard.solving import Solution
-from dpscope_dashboard.statements import Statement
+from dpscope_dashboard.state.scenario import Scenario
+from dpscope_dashboard.wording.statements import Statement
+from dpscope_dashboard.work.solving import Solution
 
 
 def found(scenario: Scenario, solution: Solution, statement: Statement) -> Node:

@@ -3,11 +3,11 @@
 from typing import Any
 
 from dpscope.reconstruction.backbone import MEGABYTES, URL, MissingWeightsError
-from dpscope_dashboard.jobs import Status
 from dpscope_dashboard.live.cards import panel
 from dpscope_dashboard.live.controls import button
 from dpscope_dashboard.live.nodes import Node, element
-from dpscope_dashboard.scenario import Scenario
+from dpscope_dashboard.serving.jobs import Status
+from dpscope_dashboard.state.scenario import Scenario
 
 
 def stand_in(title: str, status: Status[Any], note: str = "") -> Node:

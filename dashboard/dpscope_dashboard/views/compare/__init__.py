@@ -1,17 +1,18 @@
 """The live part of Compare: a verdict, the two mechanisms, and one tab at a time."""
 
 from dpscope import parameters
-from dpscope_dashboard import compare_statements, comparing
-from dpscope_dashboard.compare_statements import fine
-from dpscope_dashboard.comparing import Comparison
 from dpscope_dashboard.live.cards import banner, examples_header, panel
 from dpscope_dashboard.live.controls import button, in_page_words, tabs
 from dpscope_dashboard.live.nodes import Node, element
 from dpscope_dashboard.live.view import View
-from dpscope_dashboard.scenario import Scenario
-from dpscope_dashboard.settings import COMMON_EPSILON, COMPARE_TAB
+from dpscope_dashboard.state.scenario import Scenario
+from dpscope_dashboard.state.settings import COMMON_EPSILON, COMPARE_TAB
+from dpscope_dashboard.state.worked_examples import WORKED_EXAMPLES
 from dpscope_dashboard.views.compare import editor, pair, shortlist, sweep
-from dpscope_dashboard.worked_examples import WORKED_EXAMPLES
+from dpscope_dashboard.wording import compare_statements
+from dpscope_dashboard.wording.compare_statements import fine
+from dpscope_dashboard.work import comparing
+from dpscope_dashboard.work.comparing import Comparison
 
 _TABS = {
     "curves": pair.curves_tab,

@@ -8,14 +8,14 @@ from typing import Any
 
 from dpscope.accounting.epsilon import loose_bounds
 from dpscope.parameters import Parameter
-from dpscope_dashboard.comparing import epsilon_of
 from dpscope_dashboard.live.controls import button, field, menu, slider_for
 from dpscope_dashboard.live.nodes import Node, element
 from dpscope_dashboard.live.view import Field
-from dpscope_dashboard.recipes import KINDS, MAX_PARTS, REPEAT, Part, Recipe, RecipeRule
-from dpscope_dashboard.scenario import Scenario
-from dpscope_dashboard.settings import BASELINE, CANDIDATE
-from dpscope_dashboard.statements import bounded
+from dpscope_dashboard.state.recipes import KINDS, MAX_PARTS, REPEAT, Part, Recipe, RecipeRule
+from dpscope_dashboard.state.scenario import Scenario
+from dpscope_dashboard.state.settings import BASELINE, CANDIDATE
+from dpscope_dashboard.wording.statements import bounded
+from dpscope_dashboard.work.comparing import epsilon_of
 
 _SIDES = (BASELINE, CANDIDATE)
 _PARAMETERS = {rule for kind in KINDS.values() for rule in kind.defaults}

@@ -2,12 +2,12 @@
 
 import dpscope
 from dpscope.parameters import HYPER_PRIOR
-from dpscope_dashboard.compare_statements import dominance, fine
-from dpscope_dashboard.comparing import Comparison
 from dpscope_dashboard.figures import comparison as figures
 from dpscope_dashboard.live.cards import panel, pictured, table
 from dpscope_dashboard.live.controls import switch
 from dpscope_dashboard.live.nodes import Child, Node, chart, element
+from dpscope_dashboard.wording.compare_statements import dominance, fine
+from dpscope_dashboard.work.comparing import Comparison
 
 _ATTACKERS = {
     "uniform": "All alike: the plain Δ",

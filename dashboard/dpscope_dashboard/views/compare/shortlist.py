@@ -8,16 +8,16 @@ from functools import partial
 
 import dpscope
 from dpscope import Mechanism
-from dpscope_dashboard.compare_statements import fine
-from dpscope_dashboard.comparing import Comparison, efficient, epsilon_of
 from dpscope_dashboard.figures.shortlist import Point, pareto_figure
 from dpscope_dashboard.live.cards import panel, pictured, table
 from dpscope_dashboard.live.controls import button, field
 from dpscope_dashboard.live.nodes import Child, Node, element
 from dpscope_dashboard.live.view import Field
-from dpscope_dashboard.recipes import ACCURACY, MAX_SHORTLIST, Recipe
-from dpscope_dashboard.scenario import Scenario
-from dpscope_dashboard.statements import NOT_COVERED, bounded
+from dpscope_dashboard.state.recipes import ACCURACY, MAX_SHORTLIST, Recipe
+from dpscope_dashboard.state.scenario import Scenario
+from dpscope_dashboard.wording.compare_statements import fine
+from dpscope_dashboard.wording.statements import NOT_COVERED, bounded
+from dpscope_dashboard.work.comparing import Comparison, efficient, epsilon_of
 
 LETTERS = "ABCDEF"
 

@@ -5,15 +5,15 @@ from collections.abc import Callable
 import numpy as np
 
 from dpscope.arrays import Floats
-from dpscope_dashboard.compare_statements import fine
-from dpscope_dashboard.comparing import Comparison, epsilon_of
 from dpscope_dashboard.figures.sweep import sweep_figure
 from dpscope_dashboard.live.cards import panel, pictured
 from dpscope_dashboard.live.controls import field
 from dpscope_dashboard.live.nodes import Node, element
-from dpscope_dashboard.rounding import percent_up, setting, up
-from dpscope_dashboard.settings import BLIND_GUESS, SWEEP_RANGE
-from dpscope_dashboard.sweeping import Sweep, sweep_of
+from dpscope_dashboard.state.settings import BLIND_GUESS, SWEEP_RANGE
+from dpscope_dashboard.wording.compare_statements import fine
+from dpscope_dashboard.wording.rounding import percent_up, setting, up
+from dpscope_dashboard.work.comparing import Comparison, epsilon_of
+from dpscope_dashboard.work.sweeping import Sweep, sweep_of
 
 
 def tab(comparison: Comparison) -> Node:

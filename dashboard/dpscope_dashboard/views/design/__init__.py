@@ -1,15 +1,16 @@
 """The live part of Mechanism design: an audit or a design, and one tab at a time."""
 
-from dpscope_dashboard import design_statements, designing
-from dpscope_dashboard.design_settings import DESIGNING, TAB
 from dpscope_dashboard.live.cards import banner, panel
 from dpscope_dashboard.live.controls import tabs
 from dpscope_dashboard.live.nodes import Node, element
 from dpscope_dashboard.live.view import View
-from dpscope_dashboard.scenario import Scenario
-from dpscope_dashboard.statements import Statement
+from dpscope_dashboard.state.design_settings import DESIGNING, TAB
+from dpscope_dashboard.state.scenario import Scenario
 from dpscope_dashboard.views import waiting
 from dpscope_dashboard.views.design import audit, best, own_table, sidebar
+from dpscope_dashboard.wording import design_statements
+from dpscope_dashboard.wording.statements import Statement
+from dpscope_dashboard.work import designing
 
 
 def header(scenario: Scenario) -> Node:

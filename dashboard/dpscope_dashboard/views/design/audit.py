@@ -1,15 +1,16 @@
 """An audit: leakage against the adversary's entropy, and the worst case behind it."""
 
 from dpscope.leakage.audit import RecordLeakage
-from dpscope_dashboard import design_statements, designing
-from dpscope_dashboard.designing import Subject
 from dpscope_dashboard.figures.leakage import ascent_figure, curve_figure, prior_figure
-from dpscope_dashboard.jobs import Status
 from dpscope_dashboard.live.cards import panel
 from dpscope_dashboard.live.nodes import Node, element
-from dpscope_dashboard.scenario import Scenario
+from dpscope_dashboard.serving.jobs import Status
+from dpscope_dashboard.state.scenario import Scenario
 from dpscope_dashboard.views.design.progress import filling
 from dpscope_dashboard.views.waiting import stand_in
+from dpscope_dashboard.wording import design_statements
+from dpscope_dashboard.work import designing
+from dpscope_dashboard.work.designing import Subject
 
 _COSTS = (
     "The figure says nothing of an adversary who knows more than you assumed. Differential privacy "

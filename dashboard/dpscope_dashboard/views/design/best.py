@@ -3,18 +3,18 @@
 from dpscope.leakage.audit import RecordLeakage
 from dpscope.leakage.csv_table import write_channel
 from dpscope.leakage.noises import QueryMechanism
-from dpscope_dashboard import designing
-from dpscope_dashboard.design_statements import error, error_name, interval
-from dpscope_dashboard.designing import Designed
 from dpscope_dashboard.figures.leakage import frontier_figure, heat_map
-from dpscope_dashboard.jobs import Status
 from dpscope_dashboard.live.cards import panel, table
 from dpscope_dashboard.live.controls import download_button
 from dpscope_dashboard.live.nodes import Node, chart, element
-from dpscope_dashboard.rounding import up
-from dpscope_dashboard.scenario import Scenario
+from dpscope_dashboard.serving.jobs import Status
+from dpscope_dashboard.state.scenario import Scenario
 from dpscope_dashboard.views.design.progress import filling
 from dpscope_dashboard.views.waiting import stand_in
+from dpscope_dashboard.wording.design_statements import error, error_name, interval
+from dpscope_dashboard.wording.rounding import up
+from dpscope_dashboard.work import designing
+from dpscope_dashboard.work.designing import Designed
 
 _MEASURES = {
     "leakage": "Leakage (bits)",

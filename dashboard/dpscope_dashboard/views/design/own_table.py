@@ -9,16 +9,12 @@ from dpscope.leakage.channels import MAX_DATASETS, MAX_OUTPUTS, RECORD_SIZE
 from dpscope.leakage.csv_labels import dataset_names
 from dpscope.leakage.csv_table import MAX_BYTES, write_channel
 from dpscope.parameters import Parameter
-from dpscope_dashboard.design_settings import BUILT_IN
-from dpscope_dashboard.designing import fitted
 from dpscope_dashboard.figures.leakage import heat_map
 from dpscope_dashboard.live.cards import panel
 from dpscope_dashboard.live.controls import button, download_button, field
 from dpscope_dashboard.live.nodes import Node, chart, element
 from dpscope_dashboard.live.view import Field
-from dpscope_dashboard.scenario import Scenario
-from dpscope_dashboard.views.design.sidebar import audit_table
-from dpscope_dashboard.workbench import (
+from dpscope_dashboard.serving.workbench import (
     FILE,
     PASTED,
     SHEET_OUTPUTS,
@@ -27,6 +23,10 @@ from dpscope_dashboard.workbench import (
     Sheet,
     Workbench,
 )
+from dpscope_dashboard.state.design_settings import BUILT_IN
+from dpscope_dashboard.state.scenario import Scenario
+from dpscope_dashboard.views.design.sidebar import audit_table
+from dpscope_dashboard.work.designing import fitted
 
 ARRIVED = "table-arrived"
 _RECORDS = Parameter(

@@ -2,10 +2,10 @@
 
 from typing import Any
 
-from dpscope_dashboard.jobs import Status
 from dpscope_dashboard.live.cards import panel
 from dpscope_dashboard.live.controls import button
 from dpscope_dashboard.live.nodes import Figure, Node, chart, element
+from dpscope_dashboard.serving.jobs import Status
 
 
 def filling(title: str, figure: Figure, note: str, status: Status[Any]) -> Node:

@@ -9,12 +9,12 @@ from dpscope.leakage.channels import ENTROPY_ROUNDING, MAX_DATASETS
 from dpscope.leakage.design import MAX_DISTORTION
 from dpscope.leakage.queries import QUERY, Query
 from dpscope.parameters import Choice, Parameter
-from dpscope_dashboard import design_settings as settings
-from dpscope_dashboard.designing import datasets_of, fitted, query_of, table_of
 from dpscope_dashboard.live.controls import box, button, chooser, menu, number_box
 from dpscope_dashboard.live.nodes import Child, Node, element
 from dpscope_dashboard.live.view import Field
-from dpscope_dashboard.scenario import Scenario
+from dpscope_dashboard.state import design_settings as settings
+from dpscope_dashboard.state.scenario import Scenario
+from dpscope_dashboard.work.designing import datasets_of, fitted, query_of, table_of
 
 LEAST_STOPS = 30
 """On the slider for the distortion budget."""

@@ -1,17 +1,17 @@
 """The live part of Generalization: the bound on true error, and one tab at a time."""
 
 from dpscope import parameters
-from dpscope_dashboard import generalization_statements
-from dpscope_dashboard.answers import answer
-from dpscope_dashboard.generalization_settings import TAB
 from dpscope_dashboard.live.cards import banner
 from dpscope_dashboard.live.controls import tabs
 from dpscope_dashboard.live.nodes import Node, element
 from dpscope_dashboard.live.view import View
-from dpscope_dashboard.scenario import Scenario
+from dpscope_dashboard.state.generalization_settings import TAB
+from dpscope_dashboard.state.scenario import Scenario
 from dpscope_dashboard.views import data_choice
 from dpscope_dashboard.views.generalization import bounds, lab, solve
 from dpscope_dashboard.views.waiting import not_covered
+from dpscope_dashboard.wording import generalization_statements
+from dpscope_dashboard.work.answers import answer
 
 _TABS = {"risk": bounds.risk_tab, "bounds": bounds.kappa_tab, "solve": solve.tab, "lab": lab.tab}
 

@@ -1,13 +1,13 @@
 """The bounds on true error, and the bounds on max-information behind them."""
 
 from dpscope.parameters import POSTERIOR_KL, SAMPLING
-from dpscope_dashboard import generalization_statements
-from dpscope_dashboard.answers import Answers, RecordAnswers
 from dpscope_dashboard.figures.generalization import kappa_figure, risk_figure
-from dpscope_dashboard.generalization_settings import KAPPA_AGAINST
 from dpscope_dashboard.live.cards import card, panel, pictured
 from dpscope_dashboard.live.controls import box, switch
 from dpscope_dashboard.live.nodes import Node, chart, element
+from dpscope_dashboard.state.generalization_settings import KAPPA_AGAINST
+from dpscope_dashboard.wording import generalization_statements
+from dpscope_dashboard.work.answers import Answers, RecordAnswers
 
 _TITLES = {
     "dataset_size": "At one sampling rate, κ grows in step with the dataset",

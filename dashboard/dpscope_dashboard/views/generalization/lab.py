@@ -3,18 +3,19 @@
 from dpscope.generalization.certificates import CONFIDENCE, Outcome
 from dpscope.generalization.lab_plan import MODEL, Plan, training_size
 from dpscope.reconstruction.catalogue import SOURCES
-from dpscope_dashboard import generalization_statements, training, uploads
-from dpscope_dashboard.answers import Answers, RecordAnswers
-from dpscope_dashboard.data import data_of
 from dpscope_dashboard.figures.generalization import certificates_figure
-from dpscope_dashboard.generalization_settings import LAB_MODEL, LAB_SETTINGS, LAB_TRIES
 from dpscope_dashboard.live.cards import card, panel, table
 from dpscope_dashboard.live.controls import box, button, chooser, upload_button
 from dpscope_dashboard.live.nodes import Child, Node, chart, element
-from dpscope_dashboard.rounding import percent_setting, setting
-from dpscope_dashboard.scenario import Scenario
-from dpscope_dashboard.views import waiting
+from dpscope_dashboard.state.generalization_settings import LAB_MODEL, LAB_SETTINGS, LAB_TRIES
+from dpscope_dashboard.state.scenario import Scenario
+from dpscope_dashboard.views import uploads, waiting
 from dpscope_dashboard.views.data_choice import data_menu
+from dpscope_dashboard.wording import generalization_statements
+from dpscope_dashboard.wording.rounding import percent_setting, setting
+from dpscope_dashboard.work import training
+from dpscope_dashboard.work.answers import Answers, RecordAnswers
+from dpscope_dashboard.work.data import data_of
 
 ACTIONS = {
     **waiting.ACTIONS,

@@ -1,12 +1,13 @@
 """From a target for true error back to the noise or the epochs."""
 
 from dpscope.parameters import POSTERIOR_KL
-from dpscope_dashboard import generalization_statements, generalizing
-from dpscope_dashboard.answers import Answers, RecordAnswers
-from dpscope_dashboard.generalization_settings import CERTIFIED, RISK_SOLVE_FOR, TARGET_RISK
 from dpscope_dashboard.live.controls import box, chooser
 from dpscope_dashboard.live.nodes import Node, element
+from dpscope_dashboard.state.generalization_settings import CERTIFIED, RISK_SOLVE_FOR, TARGET_RISK
 from dpscope_dashboard.views import solutions
+from dpscope_dashboard.wording import generalization_statements
+from dpscope_dashboard.work import generalizing
+from dpscope_dashboard.work.answers import Answers, RecordAnswers
 
 ACTIONS = {"apply": lambda scenario: generalizing.solve(scenario).scenario}
 

@@ -1,9 +1,9 @@
 """The live part of Learn: one lesson at a time, or the glossary."""
 
-from dpscope_dashboard.course import GLOSSARY, LESSONS
 from dpscope_dashboard.live.nodes import Node, element
 from dpscope_dashboard.live.view import View
-from dpscope_dashboard.scenario import Scenario
+from dpscope_dashboard.state.course import GLOSSARY, LESSONS
+from dpscope_dashboard.state.scenario import Scenario
 from dpscope_dashboard.views import waiting
 from dpscope_dashboard.views.learn import (
     counting,

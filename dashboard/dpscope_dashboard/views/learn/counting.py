@@ -6,10 +6,10 @@ from dpscope.lessons import budget, survey
 from dpscope_dashboard.figures import lessons as figures
 from dpscope_dashboard.live.cards import pictured
 from dpscope_dashboard.live.nodes import Node
-from dpscope_dashboard.recipes import counted
-from dpscope_dashboard.rounding import about, setting, up
-from dpscope_dashboard.scenario import Scenario
+from dpscope_dashboard.state.recipes import counted
+from dpscope_dashboard.state.scenario import Scenario
 from dpscope_dashboard.views.learn.slide import Fact, ceiling, slide
+from dpscope_dashboard.wording.rounding import about, setting, up
 
 EPSILON_SETUP = (
     "A survey asks a yes-or-no question. Either each person flips their own answer at random, or "

@@ -8,9 +8,9 @@ from dpscope.lessons.sums import HiddenSum
 from dpscope_dashboard.figures import lessons as figures
 from dpscope_dashboard.live.cards import panel, pictured, table
 from dpscope_dashboard.live.nodes import Child, Node, element
-from dpscope_dashboard.rounding import about, setting
-from dpscope_dashboard.scenario import Scenario
+from dpscope_dashboard.state.scenario import Scenario
 from dpscope_dashboard.views.learn.slide import Fact, against, measured, percent, slide, waiting
+from dpscope_dashboard.wording.rounding import about, setting
 
 SHOWN_CLIENTS = 5
 _WARNING = "This is a demonstration, not cryptography to deploy."

@@ -4,11 +4,11 @@ import functools
 from typing import Any
 
 from dpscope.parameters import SEED, Choice, Parameter
-from dpscope_dashboard.course import GLOSSARY, LESSON, LESSONS, Place
 from dpscope_dashboard.live.controls import button, menu, number_box
 from dpscope_dashboard.live.nodes import Node, element
 from dpscope_dashboard.live.view import Field
-from dpscope_dashboard.scenario import Scenario
+from dpscope_dashboard.state.course import GLOSSARY, LESSON, LESSONS, Place
+from dpscope_dashboard.state.scenario import Scenario
 
 _ORDER = list(LESSONS)
 _CONTENTS = Choice(

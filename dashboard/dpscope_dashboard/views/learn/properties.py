@@ -5,9 +5,8 @@ from dpscope.lessons.scoring import DELTA
 from dpscope_dashboard.figures import lessons as figures
 from dpscope_dashboard.live.cards import pictured
 from dpscope_dashboard.live.nodes import Node
-from dpscope_dashboard.recipes import counted
-from dpscope_dashboard.rounding import about, percent_up, setting, up
-from dpscope_dashboard.scenario import Scenario
+from dpscope_dashboard.state.recipes import counted
+from dpscope_dashboard.state.scenario import Scenario
 from dpscope_dashboard.views.learn.slide import (
     BANDS,
     Fact,
@@ -17,6 +16,7 @@ from dpscope_dashboard.views.learn.slide import (
     percent,
     slide,
 )
+from dpscope_dashboard.wording.rounding import about, percent_up, setting, up
 
 SEQUENTIAL_SETUP = (
     f"Is the target in hospital? Each query counts one of {composition.WARDS} wards. One analyst "

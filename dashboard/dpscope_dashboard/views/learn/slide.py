@@ -7,11 +7,11 @@ from typing import Any, NamedTuple
 from dpscope.arrays import Floats
 from dpscope.lessons.scoring import Attack, Share
 from dpscope_dashboard.figures.pictures import strip_url
-from dpscope_dashboard.jobs import Status
 from dpscope_dashboard.live.nodes import Node, element
-from dpscope_dashboard.rounding import percent_up
-from dpscope_dashboard.statements import VACUOUS_TPR
+from dpscope_dashboard.serving.jobs import Status
 from dpscope_dashboard.views.waiting import stand_in
+from dpscope_dashboard.wording.rounding import percent_up
+from dpscope_dashboard.wording.statements import VACUOUS_TPR
 
 BANDS = "Measured attacks, with 95% bands"
 

@@ -1,10 +1,10 @@
 """The glossary: the chosen term in large type, and all of them to choose from."""
 
-from dpscope_dashboard.course import GLOSSARY, LESSONS
-from dpscope_dashboard.glossary import TERMS
 from dpscope_dashboard.live.nodes import Node, element
-from dpscope_dashboard.scenario import Scenario
+from dpscope_dashboard.state.course import GLOSSARY, LESSONS
+from dpscope_dashboard.state.scenario import Scenario
 from dpscope_dashboard.views.learn.navigation import go_to
+from dpscope_dashboard.wording.glossary import TERMS
 
 SETUP = "Choose a term. Each has a link of its own, in the address bar."
 

@@ -13,9 +13,7 @@ from dpscope.progress import Progress
 from dpscope_dashboard.figures import lessons as figures
 from dpscope_dashboard.live.cards import panel, pictured
 from dpscope_dashboard.live.nodes import Node
-from dpscope_dashboard.rounding import about, setting, up
-from dpscope_dashboard.scenario import Scenario
-from dpscope_dashboard.statements import describe
+from dpscope_dashboard.state.scenario import Scenario
 from dpscope_dashboard.views.learn.slide import (
     BANDS,
     Fact,
@@ -27,6 +25,8 @@ from dpscope_dashboard.views.learn.slide import (
     strips,
     waiting,
 )
+from dpscope_dashboard.wording.rounding import about, setting, up
+from dpscope_dashboard.wording.statements import describe
 
 DPSGD_SETUP = (
     f"Three models of different sizes learn from {experiments.WATCHED_RECORDS:,} handwritten "

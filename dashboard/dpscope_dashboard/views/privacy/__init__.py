@@ -1,14 +1,12 @@
 """The live part of Privacy: ε on top, and one tab at a time below it."""
 
 from dpscope import parameters
-from dpscope_dashboard import statements
-from dpscope_dashboard.answers import answer
 from dpscope_dashboard.live.cards import banner
 from dpscope_dashboard.live.controls import tabs
 from dpscope_dashboard.live.nodes import Node, element
 from dpscope_dashboard.live.view import View
-from dpscope_dashboard.scenario import Scenario
-from dpscope_dashboard.settings import PRIVACY_TAB
+from dpscope_dashboard.state.scenario import Scenario
+from dpscope_dashboard.state.settings import PRIVACY_TAB
 from dpscope_dashboard.views.privacy import (
     accountants,
     assumptions,
@@ -18,6 +16,8 @@ from dpscope_dashboard.views.privacy import (
     solve,
     what_if,
 )
+from dpscope_dashboard.wording import statements
+from dpscope_dashboard.work.answers import answer
 
 _TABS = {
     "accountants": accountants.tab,

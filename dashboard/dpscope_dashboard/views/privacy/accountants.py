@@ -1,11 +1,11 @@
 """Why other tools print other numbers for the same run."""
 
-from dpscope_dashboard import privacy_statements
-from dpscope_dashboard.answers import Answers
 from dpscope_dashboard.figures.accountants import accountants_figure
 from dpscope_dashboard.live.cards import panel, table
 from dpscope_dashboard.live.nodes import Node, chart, element
-from dpscope_dashboard.rounding import setting
+from dpscope_dashboard.wording import privacy_statements
+from dpscope_dashboard.wording.rounding import setting
+from dpscope_dashboard.work.answers import Answers
 
 
 def tab(answers: Answers) -> Node:

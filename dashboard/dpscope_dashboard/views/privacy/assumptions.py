@@ -4,13 +4,13 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 from dpscope.parameters import GROUP_SIZE, NEIGHBOURS, RUNS, SAMPLING, Choice, Parameter
-from dpscope_dashboard.answers import Answers
 from dpscope_dashboard.live.cards import Bar, bars, panel
 from dpscope_dashboard.live.controls import box, chooser
 from dpscope_dashboard.live.nodes import Node, element
-from dpscope_dashboard.recipes import counted
-from dpscope_dashboard.scenario import Scenario
-from dpscope_dashboard.statements import NOT_COVERED, bounded
+from dpscope_dashboard.state.recipes import counted
+from dpscope_dashboard.state.scenario import Scenario
+from dpscope_dashboard.wording.statements import NOT_COVERED, bounded
+from dpscope_dashboard.work.answers import Answers
 
 
 def tab(answers: Answers) -> Node:

@@ -2,13 +2,13 @@
 
 import math
 
-from dpscope_dashboard import privacy_statements
-from dpscope_dashboard.answers import Answers
 from dpscope_dashboard.figures.attacks import loss_figure, profile_figure, training_figure
 from dpscope_dashboard.live.cards import card, panel, pictured
 from dpscope_dashboard.live.controls import box
 from dpscope_dashboard.live.nodes import Node, element
-from dpscope_dashboard.settings import BLIND_GUESS, FPR
+from dpscope_dashboard.state.settings import BLIND_GUESS, FPR
+from dpscope_dashboard.wording import privacy_statements
+from dpscope_dashboard.work.answers import Answers
 
 _CHARTS = {
     "ε grows as training goes on": training_figure,

@@ -1,10 +1,10 @@
 """The run as code for other libraries."""
 
-from dpscope_dashboard import snippets
-from dpscope_dashboard.answers import Answers
 from dpscope_dashboard.live.cards import panel
 from dpscope_dashboard.live.controls import copy_button
 from dpscope_dashboard.live.nodes import Node, element
+from dpscope_dashboard.wording import snippets
+from dpscope_dashboard.work.answers import Answers
 
 
 def tab(answers: Answers) -> Node:

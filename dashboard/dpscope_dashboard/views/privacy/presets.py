@@ -2,13 +2,13 @@
 
 from urllib.parse import urlsplit
 
-from dpscope_dashboard.answers import Answers
 from dpscope_dashboard.live.cards import panel, table
 from dpscope_dashboard.live.controls import button
 from dpscope_dashboard.live.nodes import Child, Node, element
-from dpscope_dashboard.presets import PRESETS, Preset
-from dpscope_dashboard.rounding import about, setting, up
-from dpscope_dashboard.scenario import Scenario
+from dpscope_dashboard.state.presets import PRESETS, Preset
+from dpscope_dashboard.state.scenario import Scenario
+from dpscope_dashboard.wording.rounding import about, setting, up
+from dpscope_dashboard.work.answers import Answers
 
 ACTIONS = {f"preset-{number}": preset.load for number, preset in enumerate(PRESETS)}
 

@@ -1,11 +1,11 @@
 """From a target back to a setting."""
 
-from dpscope_dashboard import solving
-from dpscope_dashboard.answers import Answers, answer
 from dpscope_dashboard.live.controls import box, chooser
 from dpscope_dashboard.live.nodes import Node, element
-from dpscope_dashboard.settings import FPR, SOLVE_FOR, TARGET, TARGET_VALUES
+from dpscope_dashboard.state.settings import FPR, SOLVE_FOR, TARGET, TARGET_VALUES
 from dpscope_dashboard.views import solutions
+from dpscope_dashboard.work import solving
+from dpscope_dashboard.work.answers import Answers, answer
 
 ACTIONS = {"apply": lambda scenario: solving.solve(answer(scenario)).scenario}
 

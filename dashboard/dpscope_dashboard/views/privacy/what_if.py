@@ -1,12 +1,12 @@
 """A map of ε or the advantage over two of the sliders."""
 
-from dpscope_dashboard import what_if
-from dpscope_dashboard.answers import Answers
 from dpscope_dashboard.figures.what_if import map_figure
 from dpscope_dashboard.live.controls import switch
 from dpscope_dashboard.live.nodes import Node, chart, element
-from dpscope_dashboard.rounding import setting
-from dpscope_dashboard.settings import MAP_MEASURE, MAP_PLANE
+from dpscope_dashboard.state.settings import MAP_MEASURE, MAP_PLANE
+from dpscope_dashboard.wording.rounding import setting
+from dpscope_dashboard.work import what_if
+from dpscope_dashboard.work.answers import Answers
 
 
 def tab(answers: Answers) -> Node:

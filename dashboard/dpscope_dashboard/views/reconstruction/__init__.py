@@ -3,17 +3,17 @@
 import dataclasses
 
 from dpscope import parameters
-from dpscope_dashboard import floor_statements
-from dpscope_dashboard.answers import answer
-from dpscope_dashboard.data import data_of
 from dpscope_dashboard.live.cards import banner
 from dpscope_dashboard.live.controls import switch, tabs
 from dpscope_dashboard.live.nodes import Node, element
 from dpscope_dashboard.live.view import View
-from dpscope_dashboard.scenario import Scenario
-from dpscope_dashboard.settings import BLIND_GUESS, RECONSTRUCTION_TAB
+from dpscope_dashboard.state.scenario import Scenario
+from dpscope_dashboard.state.settings import BLIND_GUESS, RECONSTRUCTION_TAB
 from dpscope_dashboard.views import data_choice, waiting
 from dpscope_dashboard.views.reconstruction import attacks, floor, own_data
+from dpscope_dashboard.wording import floor_statements
+from dpscope_dashboard.work.answers import answer
+from dpscope_dashboard.work.data import data_of
 
 _TABS = {"floor": floor.tab, "attacks": attacks.tab, "data": own_data.tab}
 

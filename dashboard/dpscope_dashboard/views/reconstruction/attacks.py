@@ -3,19 +3,19 @@
 from dpscope import SourceProfile
 from dpscope.arrays import Floats
 from dpscope.reconstruction.attacks.outcomes import ATTACKS, Trial, best
-from dpscope_dashboard import attacking
-from dpscope_dashboard.answers import Answers
-from dpscope_dashboard.attacking import measured
-from dpscope_dashboard.data import data_of
 from dpscope_dashboard.figures.floors import attacks_figure
 from dpscope_dashboard.figures.pictures import strip_url
 from dpscope_dashboard.live.cards import Bar, bars, panel, pictured, table
 from dpscope_dashboard.live.controls import menu
 from dpscope_dashboard.live.nodes import Child, Node, element
-from dpscope_dashboard.rounding import about, setting
-from dpscope_dashboard.scenario import Scenario
-from dpscope_dashboard.settings import ATTACK
+from dpscope_dashboard.state.scenario import Scenario
+from dpscope_dashboard.state.settings import ATTACK
 from dpscope_dashboard.views.waiting import not_covered, stand_in
+from dpscope_dashboard.wording.rounding import about, setting
+from dpscope_dashboard.work import attacking
+from dpscope_dashboard.work.answers import Answers
+from dpscope_dashboard.work.attacking import measured
+from dpscope_dashboard.work.data import data_of
 
 _ATYPICAL = (
     "These few targets vary much more or less than the whole sample, so their squared errors "

@@ -2,16 +2,16 @@
 
 import math
 
-from dpscope_dashboard.answers import Answers
-from dpscope_dashboard.data import data_of
 from dpscope_dashboard.figures.floors import epsilon_figure, leakage_figure
 from dpscope_dashboard.figures.pictures import picker_figure
 from dpscope_dashboard.live.cards import Bar, bars, panel, pictured
 from dpscope_dashboard.live.controls import text_box
 from dpscope_dashboard.live.nodes import Child, Node, chart, element
-from dpscope_dashboard.rounding import down, up
-from dpscope_dashboard.settings import REGION
+from dpscope_dashboard.state.settings import REGION
 from dpscope_dashboard.views.waiting import not_covered, stand_in
+from dpscope_dashboard.wording.rounding import down, up
+from dpscope_dashboard.work.answers import Answers
+from dpscope_dashboard.work.data import data_of
 
 
 def tab(answers: Answers) -> Node:

@@ -4,14 +4,14 @@ from dpscope import Records
 from dpscope.reconstruction.profile import profile_text
 from dpscope.records.limits import MAX_INPUT_BYTES, MAX_RECORDS
 from dpscope.records.messages import is_warning
-from dpscope_dashboard import uploads
-from dpscope_dashboard.answers import Answers
-from dpscope_dashboard.data import with_data
 from dpscope_dashboard.live.cards import panel
 from dpscope_dashboard.live.controls import button, download_button, upload_button
 from dpscope_dashboard.live.nodes import Child, Node, element
-from dpscope_dashboard.scenario import Scenario
+from dpscope_dashboard.state.scenario import Scenario
+from dpscope_dashboard.views import uploads
 from dpscope_dashboard.views.waiting import stand_in
+from dpscope_dashboard.work.answers import Answers
+from dpscope_dashboard.work.data import with_data
 
 
 def tab(answers: Answers) -> Node:

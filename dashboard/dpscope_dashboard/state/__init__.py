@@ -1,0 +1,1 @@
+"""What the user chose, and how links and files hold it."""

@@ -1,0 +1,1 @@
+"""Results in words, rounded to their safe side."""

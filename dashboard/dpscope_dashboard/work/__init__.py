@@ -1,0 +1,1 @@
+"""From a scenario to the engine's results, in a frame or in the background."""

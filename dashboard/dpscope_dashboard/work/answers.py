@@ -1,0 +1,130 @@
+"""The answers for a scenario, as numbers. Each is worked out when it is first asked for."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+import dpscope
+from dpscope import EpsilonBounds, ReconstructionFloor, SourceProfile
+from dpscope.accounting.epsilon import loose_bounds, upper_epsilon
+from dpscope.accounting.measures import implied_tradeoff
+from dpscope.arrays import Floats
+from dpscope.comparison.divergence import Gap, largest_gap
+from dpscope.generalization.risk import Risks
+from dpscope_dashboard.serving.jobs import Status
+from dpscope_dashboard.state.scenario import Scenario
+from dpscope_dashboard.work.data import data_of, profile_of
+
+CONFIDENCE = 0.95
+
+
+class RecordAnswers(NamedTuple):
+    """The bounds on generalization, which hold only when each person has one record."""
+
+    max_information: float
+    risk: float
+    average_risk: float
+
+
+@dataclass(frozen=True)
+class Answers:
+    scenario: Scenario
+    saved: tuple[str, SourceProfile] | None = None
+    """A profile, with its name, that stands in for the scenario's data."""
+
+    @cached_property
+    def profile(self) -> Status[SourceProfile]:
+        return Status(result=self.saved[1]) if self.saved else profile_of(self.scenario)
+
+    @property
+    def data_name(self) -> str:
+        return self.saved[0] if self.saved else data_of(self.scenario).title
+
+    @property
+    def data_warnings(self) -> tuple[str, ...]:
+        return () if self.saved else data_of(self.scenario).warnings
+
+    @cached_property
+    def floor(self) -> ReconstructionFloor | None:
+        """None without a profile, and for several records a person."""
+        if self.profile.result is None or self.scenario.group_size > 1:
+            return None
+        return dpscope.reconstruction_floor(self.scenario.mechanism, self.profile.result)
+
+    @cached_property
+    def epsilon(self) -> float:
+        return upper_epsilon(self.scenario.mechanism, delta=self.scenario.delta)
+
+    @property
+    def loose_bounds(self) -> EpsilonBounds | None:
+        """The bounds on ε, if the upper one may be more than 0.2% too high."""
+        return loose_bounds(self.scenario.mechanism, delta=self.scenario.delta)
+
+    @property
+    def advantage(self) -> float:
+        return dpscope.advantage(self.scenario.mechanism)
+
+    @cached_property
+    def leakage(self) -> float | None:
+        """None for several records a person."""
+        covered = self.scenario.group_size == 1
+        return dpscope.information_leakage(self.scenario.mechanism) if covered else None
+
+    @cached_property
+    def record(self) -> RecordAnswers | None:
+        """None where the bounds do not cover the scenario's assumptions."""
+        if self.scenario.group_size > 1:
+            return None
+        risks, error = self.risks, self.scenario.training_error
+        return RecordAnswers(risks.kappa, risks.bound(error), risks.average(error))
+
+    @cached_property
+    def risks(self) -> Risks:
+        return Risks(
+            mechanism=self.scenario.mechanism,
+            runs=self.scenario.runs,
+            dataset_size=self.scenario.dataset_size,
+            confidence=CONFIDENCE,
+        )
+
+    @property
+    def baseline_epsilon(self) -> float:
+        return upper_epsilon(self.scenario.baseline_mechanism, delta=self.scenario.delta)
+
+    @cached_property
+    def run_gap(self) -> Gap:
+        """Δ(baseline‖run): what choosing the run over the baseline can cost."""
+        return largest_gap(self.scenario.baseline_mechanism, self.scenario.mechanism)
+
+    @cached_property
+    def baseline_gap(self) -> Gap:
+        """Δ(run‖baseline): what choosing the baseline over the run can cost."""
+        return largest_gap(self.scenario.mechanism, self.scenario.baseline_mechanism)
+
+    def tpr(self, fpr: Floats) -> Floats:
+        """The most members that any attack catches."""
+        return 1 - dpscope.tradeoff(self.scenario.mechanism, fpr=fpr)
+
+    def implied_tpr(self, fpr: Floats) -> Floats:
+        """The most that (ε, δ) alone would allow."""
+        return 1 - implied_tradeoff(epsilon=self.epsilon, delta=self.scenario.delta, fpr=fpr)
+
+    @cached_property
+    def quoted_tpr(self) -> float:
+        return float(self.tpr(np.array([self.scenario.fpr]))[0])
+
+    @property
+    def quoted_implied_tpr(self) -> float:
+        return float(self.implied_tpr(np.array([self.scenario.fpr]))[0])
+
+    @cached_property
+    def reconstruction_success(self) -> float:
+        return float(self.tpr(np.array([self.scenario.blind_guess]))[0])
+
+
+def answer(scenario: Scenario, *, profile_file: str | None = None) -> Answers:
+    """A `profile_file` stands in for the scenario's data."""
+    saved = None if profile_file is None else (profile_file, dpscope.load_profile(profile_file))
+    return Answers(scenario, saved)

@@ -1,0 +1,137 @@
+"""The Compare page's numbers: two mechanisms, a shortlist, and copies of both."""
+
+import contextlib
+import dataclasses
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+import dpscope
+from dpscope import Mechanism
+from dpscope.accounting.epsilon import upper_epsilon
+from dpscope.comparison.berry_esseen import berry_esseen_bound, telling_copies
+from dpscope.comparison.divergence import Gap, largest_gap
+from dpscope.parameters import NOISE_MULTIPLIER, PURE_EPSILON
+from dpscope.planning.search import boundary, solve
+from dpscope.planning.targets import Target
+from dpscope_dashboard.state.recipes import KINDS, Part, Recipe
+from dpscope_dashboard.state.scenario import Scenario
+
+COPY_COUNTS = 10
+"""How many numbers of copies the composition chart works out."""
+WIDEST_FACTOR = 1e6
+"""Scaling by this takes any dial from one end of its range to the other."""
+
+
+class Copies(NamedTuple):
+    """Δ both ways after `number` copies of each side, and the Berry–Esseen bound on each."""
+
+    number: int
+    candidate_cost: float
+    baseline_cost: float
+    candidate_bound: float
+    baseline_bound: float
+
+
+@dataclass(frozen=True)
+class Comparison:
+    scenario: Scenario
+    baseline: Mechanism
+    candidate: Mechanism
+
+    @classmethod
+    def of(cls, scenario: Scenario) -> "Comparison":
+        """Raise `ValueError` if the candidate is beyond a limit, or not covered."""
+        return cls(scenario, scenario.baseline_mechanism, scenario.built(scenario.candidate))
+
+    @property
+    def sides(self) -> tuple[Mechanism, Mechanism]:
+        return self.baseline, self.candidate
+
+    @cached_property
+    def candidate_gap(self) -> Gap:
+        """Δ(baseline‖candidate): what choosing the candidate can cost."""
+        return largest_gap(self.baseline, self.candidate)
+
+    @cached_property
+    def baseline_gap(self) -> Gap:
+        return largest_gap(self.candidate, self.baseline)
+
+    def copies(self) -> list[Copies]:
+        most = max(telling_copies(each) for each in self.sides)
+        rows = []
+        for count in np.unique(np.geomspace(1, most, COPY_COUNTS).round()).astype(int).tolist():
+            with contextlib.suppress(ValueError):  # Too many steps.
+                a, b = (dpscope.compose(m, repeat=count) for m in self.sides)
+                costs = dpscope.delta_divergence(a, b), dpscope.delta_divergence(b, a)
+                rows.append(
+                    Copies(count, *costs, berry_esseen_bound(a, b), berry_esseen_bound(b, a))
+                )
+        return rows
+
+
+def efficient(points: list[tuple[float, float]]) -> list[bool]:
+    """For pairs of Δ and accuracy: whether no other is as good in both and better in one.
+
+    Δ is compared to three decimals, because smaller differences are within its error.
+
+    >>> efficient([(0.0, 90), (0.1, 95), (0.2, 94), (0.0001, 89)])
+    [True, True, False, False]
+    """
+    scores = [(-round(cost, 3), accuracy) for cost, accuracy in points]
+    return [not any(a >= x and b >= y and (a, b) != (x, y) for a, b in scores) for x, y in scores]
+
+
+def calibrated(scenario: Scenario) -> Scenario:
+    """Scale the noise of every part, on each side, until both have the common ε at δ."""
+    for side in ("baseline", "candidate"):
+        try:
+            scenario = _calibrated_side(scenario, side)
+        except ValueError as error:
+            raise ValueError(f"The {side} cannot be calibrated. {error}") from None
+    return scenario
+
+
+def epsilon_of(mechanism: Mechanism, scenario: Scenario) -> float:
+    return upper_epsilon(mechanism, delta=scenario.delta)
+
+
+def _calibrated_side(scenario: Scenario, side: str) -> Scenario:
+    recipe, epsilon = getattr(scenario, side), scenario.common_epsilon
+    if [part.kind for part in recipe.parts] == ["worst"] and recipe.repeat == 1:
+        return scenario.changed(**{side: Recipe.of("worst", epsilon, scenario.delta)})
+
+    def scaled(factor: float) -> Scenario:
+        parts = tuple(_scaled(part, factor) for part in recipe.parts)
+        changes: dict[str, object] = {side: dataclasses.replace(recipe, parts=parts)}
+        if recipe.follows_the_run:
+            changes["noise_multiplier"] = _scaled(scenario.as_part, factor).settings[
+                NOISE_MULTIPLIER
+            ]
+        return scenario.changed(**changes)
+
+    def mechanism(factor: float) -> Mechanism:
+        return (changed := scaled(factor)).built(getattr(changed, side))
+
+    target = Target.of({"epsilon": epsilon, "delta": scenario.delta})
+    search = boundary(
+        target,
+        safest=WIDEST_FACTOR,
+        riskiest=1 / WIDEST_FACTOR,
+        start=1,
+        at_best="the most noise",
+        whole=False,
+    )
+    return scaled(solve(search, target, mechanism))
+
+
+def _scaled(part: Part, factor: float) -> Part:
+    """With `factor` times the noise, to five digits and within the limits."""
+    kind = KINDS[part.kind]
+    if kind.dial is None:
+        return part
+    value = part.settings[kind.dial] or kind.defaults[kind.dial]  # 0 would stay 0.
+    value = value / factor if kind.dial is PURE_EPSILON else value * factor
+    return part.changed(kind.dial, min(max(float(f"{value:.5g}"), kind.dial.low), kind.dial.high))
