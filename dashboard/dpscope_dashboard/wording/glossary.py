@@ -1,4 +1,4 @@
-"""The words that the pages use, each with the lesson that shows it at work."""
+"""The words that the pages use, each with any lesson that shows it at work."""
 
 from typing import NamedTuple
 
@@ -6,7 +6,7 @@ from typing import NamedTuple
 class Term(NamedTuple):
     title: str
     meaning: str
-    lesson: str
+    lesson: str | None
     settings: tuple[str, ...] = ()
     """Those whose help links here."""
 
@@ -70,7 +70,7 @@ TERMS = {
         "Δ-divergence",
         "The most that choosing one mechanism over another can add to an attacker’s chance of a "
         "right guess at who was in the data. Two runs with one ε can differ by this much.",
-        "postprocessing",
+        None,
     ),
     "dpsgd": Term(
         "DP-SGD",
@@ -82,7 +82,7 @@ TERMS = {
         "Entropy, bits and nats",
         "Entropy is how much an attacker does not know, and leakage is how much a release lowers "
         "that on average. A bit is one fair coin’s worth. A nat is about 1.44 bits.",
-        "groups",
+        None,
     ),
     "epochs": Term(
         "Epochs and steps",
@@ -122,7 +122,7 @@ TERMS = {
         "Max-information, κ",
         "A cap, in nats, on how much a trained model says about its whole dataset, but for a small "
         "chance. The smaller it is beside the number of records, the less the model can overfit.",
-        "dpsgd",
+        None,
         ("posterior_kl",),
     ),
     "membership": Term(

@@ -21,7 +21,9 @@ def glossary(scenario: Scenario) -> Node:
             "section.card.term",
             element("h2", term.title),
             element("p", term.meaning, data_testid="meaning"),
-            go_to(f"See it in “{LESSONS[term.lesson].title}”", term.lesson),
+            go_to(f"See it in “{LESSONS[term.lesson].title}”", term.lesson)
+            if term.lesson
+            else None,
             aria_live="polite",
         ),
         element("nav.card.terms", *others, aria_label="Terms"),
