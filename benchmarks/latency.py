@@ -18,7 +18,8 @@ TARGET = 0.25
 MOVES = 15
 
 # `cause` gives the time of the pointer event behind what the page shows. Its delay ends when the
-# animation frame is over in which the last of both charts has followed.
+# next animation frame is over, once both charts have followed. Checking at every animation frame
+# instead would keep the browser's clock running, and make each input wait for its next tick.
 WATCH = """(cause) => {
   const curves = () => [...document.querySelectorAll(".js-plotly-plot")].map((chart) =>
     [...chart.querySelectorAll(".js-line")].map((line) => line.getAttribute("d")).join());
@@ -33,10 +34,11 @@ WATCH = """(cause) => {
     }
     const done = waiting.filter((each) => each.charts.size === 0);
     [shown, waiting] = [event, waiting.filter((each) => each.charts.size > 0)];
-    setTimeout(() => delays.push(...done.map((each) => performance.now() - each.event)));
-    requestAnimationFrame(check);
+    const end = () => delays.push(...done.map((each) => performance.now() - each.event));
+    if (done.length) requestAnimationFrame(() => setTimeout(end));
   };
-  check();
+  const changes = { subtree: true, childList: true, attributeFilter: ["d", "aria-valuetext"] };
+  new MutationObserver(check).observe(document.body, changes);
 }"""
 DURING_A_DRAG = f"""(values) => {{
   const [slider, times] = [document.querySelector('[aria-label="Noise multiplier"]'), {{}}];
