@@ -7,6 +7,7 @@ from importlib.resources import files
 from importlib.util import find_spec
 from pathlib import Path
 
+import orjson
 from starlette.concurrency import run_in_threadpool
 from starlette.requests import ClientDisconnect, Request
 from starlette.responses import JSONResponse, Response
@@ -60,9 +61,10 @@ def live_routes(views: Mapping[str, View]) -> list[BaseRoute]:
             raise _RefusedError(404, "There is no such view.")
         desk = desks.get(_token(request)) if TOKEN_HEADER in request.headers else None
         link, change = _parse(await _body(request, MAX_REQUEST_BYTES))
-        return await turns.take(
-            lambda: JSONResponse(draw(view, link, change, desk), headers=_FLUSH)
-        )
+        drawn = await turns.take(lambda: draw(view, link, change, desk))
+        # The standard library would take a tenth of the frame's time to write its numbers.
+        content = orjson.dumps(drawn, option=orjson.OPT_SERIALIZE_NUMPY)
+        return Response(content, media_type="application/json", headers=_FLUSH)
 
     async def upload(request: Request) -> Response:
         """The frame that follows tells the viewer how it went."""

@@ -65,6 +65,7 @@ class GridLoss:
         exact = sum(steps * Fraction(pair.most) for pair, steps in self.parts)
         return float(exact) if float(exact) >= exact else math.nextafter(exact, math.inf)
 
+    @CACHE.memoize
     def mean(self) -> float:
         return float(sum(steps * pair.mean() for pair, steps in self.parts))
 

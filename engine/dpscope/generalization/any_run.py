@@ -7,6 +7,7 @@ Every λ, split of β and threshold of the CVaR gives a valid bound; the search 
 
 import math
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -64,7 +65,7 @@ class _DominatingLaw:
 
     @property
     def nbytes(self) -> int:
-        return 2 * (self.gains.nbytes + self.drops.nbytes) + self.log_factors.nbytes
+        return 5 * (self.gains.nbytes + self.drops.nbytes) + self.log_factors.nbytes
 
     @classmethod
     @CACHE.memoize
@@ -86,6 +87,13 @@ class _DominatingLaw:
             last_drop_delta=float(drop_deltas[-1]),
             log_factors=log_factors,
         )
+
+    @cached_property
+    def points(self) -> tuple[Floats, Floats, Floats]:
+        """Every loss l, its mass under P, and the part of ψ that λ does not change: e^(−l) − 1."""
+        losses = np.concatenate([self.gains, -self.drops, [0]])
+        masses = np.concatenate([self.gain_masses, self.drop_masses * np.exp(-self.drops), [0]])
+        return losses, masses, np.expm1(-losses)
 
     def remainder(self, rate: float) -> float:
         """What the point masses leave out of E(ψ − t)₊, for every t ≥ 0."""
@@ -109,15 +117,15 @@ def _knots(curve: DeltaCurve, end: float) -> Floats:
 
 def _kappa(law: _DominatingLaw, rate: float, size: float, beta: float) -> float:
     """κ at λ = `rate`, with the best threshold t and the best split of β."""
-    losses = np.concatenate([law.gains, -law.drops, [0]])
-    masses = np.concatenate([law.gain_masses, law.drop_masses * np.exp(-law.drops), [0]])
-    psi = np.expm1(rate * losses) / rate + np.expm1(-losses)
+    losses, masses, falls = law.points
+    psi = np.expm1(rate * losses) / rate + falls
     order = np.argsort(-psi, kind="stable")
     thresholds, mass_above = np.maximum(psi[order], 0), np.cumsum(masses[order])[:-1]
-    excess = np.append(0, np.cumsum(mass_above * -np.diff(thresholds)))
+    excess = np.zeros(len(psi))
+    np.cumsum(mass_above * (thresholds[:-1] - thresholds[1:]), out=excess[1:])
     cost = size * (np.maximum(excess, 0) + law.remainder(rate))
     # cost/β₂ + ln(1/β₁)/λ is least where β₂² = λ·cost·β₁.
     ratio = 4 * beta / np.maximum(rate * cost, 1e-30)
-    beta_2 = 2 * beta / (1 + np.sqrt(1 + ratio))
-    log_beta_1 = np.log(beta * ratio) - 2 * np.log1p(np.sqrt(1 + ratio))
+    root = 1 + np.sqrt(1 + ratio)
+    beta_2, log_beta_1 = 2 * beta / root, np.log(beta * ratio / root**2)
     return float(np.min(size * thresholds + cost / beta_2 - log_beta_1 / rate))

@@ -65,8 +65,8 @@ export function sketch(chart, { data, layout }) {
     return plain && set(labels, "x", xs) && set(labels, "y", ys) && set(labels, null, texts);
   });
   for (const [part, name, value] of fitted ? edits : []) {
-    if (name) part.setAttribute(name, value);
-    else part.textContent = value;
+    if (!name) part.textContent = value;
+    else if (part.getAttribute(name) !== value) part.setAttribute(name, value);
   }
   return fitted;
 }
