@@ -31,6 +31,7 @@ from dpscope_dashboard.state.scenario import Scenario
 CACHE_VARIABLE = "DPSCOPE_CACHE"
 MOST_CACHED = 200
 IMAGE_SPACES = ("pixel", "region", "lpips")
+NO_RECORDS = "This profile holds no records. Choose Fashion-MNIST or MNIST, or upload your own."
 MISSING = (
     "This link is about data that someone uploaded, and that is not here. Upload it on the "
     "Reconstruction page, or choose other data."

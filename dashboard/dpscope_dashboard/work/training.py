@@ -7,7 +7,7 @@ from dpscope.generalization.lab_plan import Plan
 from dpscope.progress import Progress
 from dpscope_dashboard.serving.jobs import Status
 from dpscope_dashboard.state.scenario import Scenario
-from dpscope_dashboard.work.data import MISSING, data_of
+from dpscope_dashboard.work.data import MISSING, NO_RECORDS, data_of
 
 SEED = 0
 MOST_PLANS = 1000
@@ -26,8 +26,7 @@ def plan_of(scenario: Scenario) -> Plan:
 def records_of(scenario: Scenario) -> Records:
     data = data_of(scenario)
     if data.records is None:
-        advice = "This profile holds no records. Choose Fashion-MNIST or MNIST, or upload your own."
-        raise ValueError(advice if data.spaces else MISSING)
+        raise ValueError(NO_RECORDS if data.spaces else MISSING)
     return data.records()
 
 

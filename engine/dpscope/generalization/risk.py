@@ -60,9 +60,9 @@ class Risks:
         return max_information(self.mechanism, dataset_size=self.dataset_size, beta=beta)
 
     def bound(self, training_error: float, posterior_kl: float = 0) -> float:
-        return kl_upper_limit(
-            training_error, (self.kappa + posterior_kl + self._spent) / self.dataset_size
-        )
+        # The prior is an even mixture of the runs, so the one that is picked costs ln K.
+        nats, failure = self.kappa + posterior_kl + math.log(self.runs), beta_for(self.confidence)
+        return pac_bayes(training_error, nats, dataset_size=self.dataset_size, failure=failure)
 
     def average(self, training_error: float) -> float:
         """On true error averaged over repeats of it all. It is no guarantee for any one."""
@@ -71,16 +71,12 @@ class Risks:
     def kappa_for(self, bound: float, training_error: float) -> float:
         """The κ that would give `bound`. It is negative where none is small enough."""
         room = binary_kl(training_error, bound) if training_error < bound else 0
-        return self.dataset_size * room - self._spent
+        overhead = _overhead(self.dataset_size, beta_for(self.confidence))
+        return self.dataset_size * room - math.log(self.runs) - overhead
 
     @cached_property
     def _average_budget(self) -> float:
         return information_leakage(self.mechanism) + math.log(self.runs) / self.dataset_size
-
-    @property
-    def _spent(self) -> float:
-        """The prior is an even mixture of the runs, so the one that is picked costs ln K."""
-        return math.log(self.runs) + _overhead(self.dataset_size, beta_for(self.confidence))
 
 
 def _overhead(size: int, failure: float) -> float:

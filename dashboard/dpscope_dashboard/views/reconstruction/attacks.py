@@ -15,7 +15,7 @@ from dpscope_dashboard.wording.rounding import about, setting
 from dpscope_dashboard.work import attacking
 from dpscope_dashboard.work.answers import Answers
 from dpscope_dashboard.work.attacking import measured
-from dpscope_dashboard.work.data import data_of
+from dpscope_dashboard.work.data import NO_RECORDS, data_of
 
 _ATYPICAL = (
     "These few targets vary much more or less than the whole sample, so their squared errors "
@@ -30,8 +30,7 @@ def tab(answers: Answers) -> Node:
     if profile is None:
         return stand_in("Profiling", answers.profile)
     if data_of(scenario).records is None:
-        advice = "This profile holds no records. Choose Fashion-MNIST or MNIST, or upload your own."
-        return panel("There is nothing to attack", element("p.note", advice))
+        return panel("There is nothing to attack", element("p.note", NO_RECORDS))
     status = attacking.trial_of(scenario)
     if (trial := status.result) is None:
         note = "dpscope is running real attacks on these records, to set beside the floor."
