@@ -9,7 +9,7 @@ from dpscope_dashboard.pages.explore import METHODS
 from dpscope_dashboard.state.examples import EXAMPLES
 from dpscope_dashboard.state.scenario import Scenario
 from dpscope_dashboard.views.explore import VIEW
-from dpscope_dashboard.wording import floor_statements, statements
+from dpscope_dashboard.wording import divergence_statements, floor_statements, statements
 from dpscope_dashboard.work.answers import answer
 
 SPANS = {
@@ -54,7 +54,10 @@ meters = {
 }
 for column, (wording, share) in zip(st.columns(3), meters.items(), strict=True):
     card(column, wording(answers)).progress(share)
-charts = {statements.membership: tradeoff_figure, statements.comparison: divergence_figure}
+charts = {
+    statements.membership: tradeoff_figure,
+    divergence_statements.comparison: divergence_figure,
+}
 for column, (wording, figure) in zip(st.columns(2), charts.items(), strict=True):
     card(column, wording(answers)).plotly_chart(figure(answers), height=280)
 with st.expander("The maths behind these answers"):

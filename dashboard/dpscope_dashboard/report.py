@@ -13,7 +13,7 @@ from dpscope.generalization.risk import beta_for
 from dpscope_dashboard.brief import exports
 from dpscope_dashboard.brief.figures import figures_of
 from dpscope_dashboard.state.scenario import Scenario
-from dpscope_dashboard.wording import floor_statements, statements
+from dpscope_dashboard.wording import divergence_statements, floor_statements, statements
 from dpscope_dashboard.wording.rounding import setting
 from dpscope_dashboard.wording.statements import Statement
 from dpscope_dashboard.work.answers import CONFIDENCE, Answers
@@ -37,7 +37,7 @@ def as_text(answers: Answers) -> str:
         floor_statements.reconstruction,
         statements.generalization,
         statements.membership,
-        statements.comparison,
+        divergence_statements.comparison,
     )
     return "\n\n".join([heading, *(paragraph(write(answers)) for write in writers)])
 

@@ -14,7 +14,7 @@ from dpscope_dashboard.state.examples import EXAMPLES
 from dpscope_dashboard.state.recipes import Recipe
 from dpscope_dashboard.state.scenario import Scenario
 from dpscope_dashboard.state.settings import AXES
-from dpscope_dashboard.wording import floor_statements, statements
+from dpscope_dashboard.wording import divergence_statements, floor_statements, statements
 from dpscope_dashboard.work.answers import Answers, answer
 
 EPSILON_SCALE = (0.1, 100)
@@ -35,7 +35,10 @@ def header(scenario: Scenario) -> Node:
 
 def body(scenario: Scenario) -> Node:
     answers = answer(scenario)
-    membership, comparison = statements.membership(answers), statements.comparison(answers)
+    membership, comparison = (
+        statements.membership(answers),
+        divergence_statements.comparison(answers),
+    )
     return element(
         "div.answers.glance",
         element(

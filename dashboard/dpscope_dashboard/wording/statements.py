@@ -4,7 +4,6 @@ import math
 from dataclasses import dataclass
 
 from dpscope import DPSGD
-from dpscope.comparison.divergence import DIVERGENCE_ERROR
 from dpscope.generalization.risk import beta_for
 from dpscope_dashboard.state.recipes import counted
 from dpscope_dashboard.wording.rounding import (
@@ -20,7 +19,6 @@ from dpscope_dashboard.work.answers import CONFIDENCE, Answers
 NO_GUARANTEE = "No guarantee at these settings"
 NOT_COVERED = "Not covered"
 REMEDY = "For a guarantee, add noise or train for fewer epochs."
-MEANING = "that much more chance of a right guess at who was in the data"
 VACUOUS_RISK = 0.9
 """A bound on error above this is no better than guessing among ten classes."""
 VACUOUS_TPR = 0.999
@@ -135,42 +133,6 @@ def membership(answers: Answers) -> Statement:
         assumptions="For every membership attack, even one that sees each step and knows all "
         "other records.",
     )
-
-
-def comparison(answers: Answers) -> Statement:
-    ours, theirs = answers.run_gap.size, answers.baseline_gap.size
-    run_costs, baseline_costs = ours >= DIVERGENCE_ERROR, theirs >= DIVERGENCE_ERROR
-    if run_costs and baseline_costs:
-        sentence = (
-            f"Neither is safer against every attacker: this run is up to {divergence(ours)} more "
-            f"vulnerable, and the baseline up to {divergence(theirs)}."
-        )
-    elif run_costs:
-        sentence = (
-            f"This run is up to {divergence(ours)} more vulnerable: {MEANING}. It is never "
-            "measurably safer."
-        )
-    elif baseline_costs:
-        sentence = (
-            f"The baseline is up to {divergence(theirs)} more vulnerable: {MEANING}. It is "
-            "never measurably safer."
-        )
-    else:
-        sentence = "This run and the baseline protect alike against every attacker."
-    return Statement(
-        title="Δ-divergence from the baseline",
-        lead="Δ ≈",
-        figure=divergence(ours),
-        unit=f"extra risk here, {divergence(theirs)} the other way",
-        sentence=sentence,
-        assumptions=f"An estimate, within {2 * DIVERGENCE_ERROR}. Baseline: "
-        f"{answers.scenario.baseline.describe()}, {bounded(answers.baseline_epsilon)}.",
-    )
-
-
-def divergence(value: float) -> str:
-    """Δ to the precision that it has. Rounding to it at most doubles the error."""
-    return f"{value:.3f}"
 
 
 def describe(run: DPSGD) -> str:
