@@ -4,6 +4,7 @@ from playwright.sync_api import expect
 
 from tests import harness
 from tests.browser.steps import box
+from tests.cases import SAMPLES
 
 
 def test_from_a_drag_to_a_mechanism_of_ones_own(visit, address, tmp_path):
@@ -28,6 +29,11 @@ def test_from_a_drag_to_a_mechanism_of_ones_own(visit, address, tmp_path):
     box(page, "Row 1, output 1").fill("3/4")
     page.get_by_role("button", name="Audit this table").click()
     expect(page.get_by_text("Actual ε = 0.")).to_be_visible()
+
+    page.get_by_label("Choose a CSV file").set_input_files(SAMPLES / "mechanisms" / "rr4.csv")
+    expect(leakage).to_have_text("What are its records?")
+    page.get_by_label("The rows stand for").select_option(label="1 record of 4 values")
+    expect(leakage).to_have_text("0.643–0.644")
 
     stranger = visit(page.url, charts=0)
     expect(stranger.get_by_test_id("leakage")).to_have_text("The table is not here")

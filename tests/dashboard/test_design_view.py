@@ -23,6 +23,7 @@ from dpscope_dashboard.state.design_settings import RULES
 from dpscope_dashboard.state.link import read_link, write_link
 from dpscope_dashboard.state.scenario import Scenario
 from dpscope_dashboard.work import designing
+from tests.cases import SAMPLES
 from tests.frames import after, figures, finished, frame, marked, nodes, text
 from tests.harness import request
 
@@ -31,7 +32,7 @@ LEAKY = b"Output;=HYPERLINK(1);<a href='x'>b</a>\r\nx=0;0,75;0,25\r\nx=1;0,25;0,
 
 
 def h(chance):
-    return entropy([chance, 1 - chance], base=2)
+    return entropy([chance, np.subtract(1, chance)], base=2)
 
 
 def parity_leakage(flip, spare_bits):
@@ -198,6 +199,86 @@ def test_a_typed_table_is_audited_and_a_bad_row_changes_nothing():
     assert shown(ready(**settings)) == [lower, upper]
 
 
+def uploaded(sample):
+    return given(Desk(waits=True), (SAMPLES / "mechanisms" / f"{sample}.csv").read_bytes())
+
+
+def values(drawn):
+    return {each["data-name"]: each.get("value") for each in having(drawn, "data-name")}
+
+
+def test_an_open_shape_shows_no_figure_until_it_is_chosen():
+    settings = uploaded("rr4") | {"min_entropy": 0}
+    for tab in ("audit", "prior", "table"):
+        drawn = ready(design_tab=tab, **settings)
+        assert marked(drawn, "data-testid") == {"leakage": "What are its records?"}
+        assert figures(drawn) == []
+        assert values(drawn)["table-shape"] == ""
+        assert "cell-0-0" not in values(drawn)
+    # Two binary records leak the capacity of a pair of rows.
+    whole = 2 - entropy([0.7, 0.1, 0.1, 0.1], base=2)
+    for sizes, truth in [("4", whole), ("2, 2", 0.8 * (1 - h(1 / 8)))]:
+        settings["audited"] = after("design", "text", "table-shape", sizes, **settings).audited
+        lower, upper = shown(drawn := ready(design_tab="table", **settings))
+        assert lower <= truth <= upper <= lower + 0.003
+        assert (values(drawn)["table-shape"], values(drawn)["cell-3-3"]) == (sizes, "0.7")
+    assert "does not fit" in text(frame("design", ("text", "table-shape", "3"), **settings)["tree"])
+
+
+@pytest.mark.parametrize(
+    ("sample", "shape", "min_entropy", "truth"),
+    [
+        ("rr3", "1 record of 3 values", 0, math.log2(3) - entropy([0.8, 0.1, 0.1], base=2)),
+        ("excel3", "2 records of 3 values", math.log2(9), h(0.3) - h([0.2, 0.3, 0.4]).mean()),
+        ("excel44", "2 records of 4 values", 4, h(0.4) - h([0.25, 0.35, 0.45, 0.55]).mean()),
+        ("wordsorder", "2 records of 2 values", 2, 0),
+        ("truefalse", "2 records of 2 values", 2, 0),
+    ],
+)
+def test_labels_give_the_shape_and_the_order(sample, shape, min_entropy, truth):
+    drawn = ready(**uploaded(sample) | {"min_entropy": min_entropy, "design_tab": "prior"})
+    lower, upper = shown(drawn)
+    assert lower <= truth <= upper <= lower + 0.003
+    assert f"From own.csv: {shape}" in text(drawn["tree"])
+
+
+@pytest.mark.parametrize(
+    ("sample", "told"),
+    [
+        ("blanklast", "line 4 has 'x=10' but no probabilities"),
+        ("reflast", "line 4 has '#REF!'"),
+        ("blankzero", "(line 2) has an empty cell in column 'b'"),
+        ("transposed", "its datasets run across the top"),
+    ],
+)
+def test_a_broken_table_is_refused_by_its_fault(sample, told):
+    drawn = ready(design_tab="table", **(settings := uploaded(sample)))
+    assert told in marked(drawn, "data-testid")["table-problem"]
+    assert settings["audited"] == "query"
+
+
+def test_the_grid_holds_no_other_table_than_a_large_upload():
+    large = write_channel(np.eye(9)[:2], record_sizes=(2,)).encode()
+    settings = given(Desk(waits=True), large) | {"design_tab": "table"}
+    assert not {"cell-0-0", "read-sheet"} & set(values(ready(**settings)))
+    assert after("design", "action", "read-sheet", "", **settings).audited == settings["audited"]
+    drawn = frame("design", ("action", "new-sheet", ""), **settings)
+    assert "cell-0-0" in values(drawn)
+    assert "not audited yet" in text(drawn["tree"])
+
+
+def test_a_typed_record_can_have_more_values():
+    settings = {"desk": Desk(waits=True), "design_tab": "table"}
+    typed = {"sheet-records": "1", "sheet-values": "3", "sheet-outputs": "3", "cell-2-2": "1"}
+    for name, value in typed.items():
+        frame("design", ("text", name, value), **settings)
+    for wrong, told in [("9", "2 to 8 values"), ("8, 8, 2", "up to 64 rows")]:
+        assert told in text(frame("design", ("text", "sheet-values", wrong), **settings)["tree"])
+    audited = after("design", "action", "read-sheet", "", **settings).audited
+    lower, upper = shown(ready(**settings, audited=audited, min_entropy=0))
+    assert lower <= math.log2(1 + 2 ** (1 - h(0.1))) <= upper  # The capacity of a sum channel.
+
+
 def test_an_upload_stays_text_and_reads_back():
     drawn = ready(design_tab="table", **given(Desk(waits=True), LEAKY))
     lower, upper = shown(drawn)
@@ -253,7 +334,7 @@ def test_a_table_and_records_leave_each_other_alone(monkeypatch):
     ("content", "claimed", "status", "told"),
     [
         (LEAKY, 0, 200, "What was read from own.csv"),
-        (b"1,0\n1,0\n1,0", 0, 400, "it has 3 rows"),
+        (b"1,0\n" * 11, 0, 400, "it has 11 rows"),
         (b"", 2**21, 413, "past the limit of 1 MiB"),
     ],
 )

@@ -21,6 +21,9 @@ better than the lower end. The upper end is what the mechanism shown achieves, a
 
 **The actual ε** is the largest log-ratio of an output's probabilities on two datasets that differ
 in one record. The nominal ε only sets the scale of Laplace or exponential noise.
+
+The proofs are evaluated in double precision with an allowance for rounding, not in interval
+arithmetic. They are about the table as it was read, so give a small probability with its digits.
 """
 
 

@@ -9,6 +9,7 @@ from dpscope.leakage.noises import QueryMechanism
 from dpscope.leakage.queries import QUERY
 from dpscope.records.messages import counted
 from dpscope_dashboard.serving.jobs import Status
+from dpscope_dashboard.serving.workbench import OwnTable
 from dpscope_dashboard.state.design_settings import NOISE, STRENGTHS
 from dpscope_dashboard.state.scenario import Scenario
 from dpscope_dashboard.wording.rounding import about, down, setting, up
@@ -30,6 +31,19 @@ MISSING = Statement(
     "the browser tab that gave it, and no link holds it.",
     assumptions="Give it again under “Your mechanism”, or audit a built-in query.",
 )
+
+
+def unshaped(table: OwnTable) -> Statement:
+    return Statement(
+        title=_AUDIT,
+        lead="",
+        figure=None,
+        unit="",
+        absent="What are its records?",
+        sentence="The table does not say how many records it is about, or how many values each "
+        "has. The leakage depends on that, so choose below.",
+        assumptions=f"From {table.title}.",
+    )
 
 
 def interval(lower: float, upper: float) -> str:
@@ -60,7 +74,7 @@ def audited(scenario: Scenario, subject: Subject, status: Status[RecordLeakage])
         figure=interval(found.lower, found.upper),
         unit="bits",
         sentence=f"On average, {adversary} learns at most {up(found.upper)} bits about any one "
-        f"record. The most dangerous one learns at least {down(found.lower)}."
+        f"record from one release. The most dangerous one learns at least {down(found.lower)}."
         + _WIDE
         * (found.upper - found.lower > WIDE),
         assumptions=assumptions,
@@ -108,14 +122,15 @@ def bought(found: RecordLeakage | None, curve: LeakageCurve | None) -> str:
     if found.upper < lower:
         return f"{unassumed} This b lowers it by at least {down(lower - found.upper)}."
     if upper - found.lower <= WIDE:
-        return f"{unassumed} This b buys next to nothing."
+        return f"{unassumed} This b buys next to nothing: {WIDE} bits at most."
     return f"{unassumed} The intervals overlap, so this b buys no proved gain."
 
 
 def prior_note(found: RecordLeakage, sizes: tuple[int, ...]) -> str:
     return (
-        f"An adversary with these beliefs learns {down(found.lower)} bits about record "
-        f"{found.record + 1} of {len(sizes)}, counted from the left. Other priors may do as well."
+        f"An adversary with these beliefs learns at least {down(found.lower)} bits about record "
+        f"{found.record + 1} of {len(sizes)}, counted from the left. Others may learn more, up to "
+        "the ceiling."
     )
 
 
@@ -134,7 +149,7 @@ def _mechanism(scenario: Scenario, subject: Subject) -> str:
     source, noise = subject.source, scenario.query_noise
     if not isinstance(source, QueryMechanism):
         outputs = counted(subject.channel.shape[1], "output")
-        return f"From {source.title}: {counted(len(subject.sizes), 'record')} and {outputs}."
+        return f"From {source.title}: {channels.shape_in_words(subject.sizes)}, and {outputs}."
     return (
         f"{_query(scenario)}. {NOISE.options[noise]} at {STRENGTHS[noise].symbol} = "
         f"{setting(strength_of(scenario))}. The {error_name(scenario.query)} is "

@@ -56,14 +56,14 @@ def table_of(scenario: Scenario) -> OwnTable | None:
 
 
 def subject_of(scenario: Scenario) -> Subject | None:
-    """None for a table that is not here."""
+    """None for a table that is not here, or whose shape is not known yet."""
     if scenario.audited == BUILT_IN:
         query, noise, strength = query_of(scenario), scenario.query_noise, strength_of(scenario)
         noisy = noisy_query(query, noise, strength)
         # Both baselines are ε-DP at their nominal ε, which has no allowance for rounding.
         epsilon = min(noisy.epsilon, strength) if noise in BASELINES else noisy.epsilon
         return Subject((query, noise, strength), noisy.channel, query.record_sizes, epsilon, noisy)
-    if (table := table_of(scenario)) is None:
+    if (table := table_of(scenario)) is None or table.content is None:
         return None
     channel, sizes = table.content.channel, table.content.record_sizes
     return Subject(table.name, channel, sizes, channels.actual_epsilon(channel, sizes), table)
@@ -164,4 +164,4 @@ def _datasets(scenario: Scenario) -> int | None:
     if not is_about_a_table(scenario.audited, scenario.design_tab):
         return 1 << scenario.query_records
     table = table_of(scenario)
-    return len(table.content.channel) if table else None
+    return table.datasets if table else None

@@ -76,6 +76,33 @@ def check_channel(channel: ArrayLike, sizes: tuple[int, ...]) -> Floats:
     return normalised
 
 
+def shapes(count: int) -> list[tuple[int, ...]]:
+    """All record sizes that make `count` datasets, with the fewest records first.
+
+    >>> shapes(6), shapes(11)
+    ([(6,), (2, 3), (3, 2)], [])
+    """
+    sizes = range(int(RECORD_SIZE.low), int(RECORD_SIZE.high) + 1)
+    found: list[tuple[int, ...]] = [(count,)] if count in sizes else []
+    for size in sizes:
+        if size < count <= MAX_DATASETS and count % size == 0:
+            found += [(size, *rest) for rest in shapes(count // size)]
+    return sorted(found, key=len)
+
+
+def shape_in_words(sizes: Sequence[int]) -> str:
+    """
+    >>> shape_in_words((4,)), shape_in_words((2, 2)), shape_in_words((2, 3))
+    ('1 record of 4 values', '2 records of 2 values each', '2 records of 2 and 3 values')
+    """
+    *others, last = sizes
+    if not others:
+        return f"1 record of {last} values"
+    if set(others) == {last}:
+        return f"{len(sizes)} records of {last} values each"
+    return f"{len(sizes)} records of {', '.join(map(str, others))} and {last} values"
+
+
 def most_entropy(sizes: Sequence[int]) -> float:
     """The entropy of the uniform prior, in bits."""
     return math.log2(math.prod(sizes))

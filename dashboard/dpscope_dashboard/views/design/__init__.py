@@ -7,7 +7,7 @@ from dpscope_dashboard.live.view import View
 from dpscope_dashboard.state.design_settings import DESIGNING, TAB
 from dpscope_dashboard.state.scenario import Scenario
 from dpscope_dashboard.views import waiting
-from dpscope_dashboard.views.design import audit, best, own_table, sidebar
+from dpscope_dashboard.views.design import audit, best, own_table, shape, sidebar
 from dpscope_dashboard.wording import design_statements
 from dpscope_dashboard.wording.statements import Statement
 from dpscope_dashboard.work import designing
@@ -39,6 +39,8 @@ def _design(scenario: Scenario) -> tuple[Statement, Node]:
 
 def _audit(scenario: Scenario) -> tuple[Statement, Node]:
     form = own_table.tab(scenario) if scenario.design_tab == "table" else None
+    if (table := designing.table_of(scenario)) and table.sizes is None:
+        return design_statements.unshaped(table), form or shape.question(table)
     if (subject := designing.subject_of(scenario)) is None:
         note = element("p.note", "dpscope shows no other mechanism in its place.")
         return design_statements.MISSING, form or panel("There is nothing to audit", note)
@@ -52,6 +54,6 @@ VIEW = View(
     header=header,
     body=body,
     controls=sidebar.sidebar,
-    fields={**sidebar.FIELDS, **own_table.FIELDS},
+    fields={**sidebar.FIELDS, **own_table.FIELDS, **shape.FIELDS},
     actions={**waiting.ACTIONS, **sidebar.ACTIONS, **own_table.ACTIONS},
 )

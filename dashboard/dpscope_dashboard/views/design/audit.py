@@ -9,12 +9,14 @@ from dpscope_dashboard.state.scenario import Scenario
 from dpscope_dashboard.views.design.progress import filling
 from dpscope_dashboard.views.waiting import stand_in
 from dpscope_dashboard.wording import design_statements
+from dpscope_dashboard.wording.rounding import up
 from dpscope_dashboard.work import designing
 from dpscope_dashboard.work.designing import Subject
 
 _COSTS = (
     "The figure says nothing of an adversary who knows more than you assumed. Differential privacy "
-    "needs no such assumption: its ε holds for every prior.",
+    "needs no such assumption, but its ε limits only what a record’s own value changes, and not "
+    "what related records reveal of it.",
     "At any b, leakage is an average, so a rare output can still reveal a record.",
     "The figures do not add up over releases. Two answers that each leak nothing can together give "
     "a record away.",
@@ -24,7 +26,7 @@ _COSTS = (
 def curve_tab(scenario: Scenario, subject: Subject, status: Status[RecordLeakage]) -> Node:
     curve, found = designing.curve(scenario, subject), status.result
     picture = filling(
-        "Leakage never rises as the adversary knows less, but it need not fall",
+        "The worst leakage never rises with b, but it need not fall",
         curve_figure(subject.sizes, curve.result, scenario.min_entropy, found),
         "Both bounds are proved at the dots. At every b, the true leakage lies in the shading.",
         status if status.cancelled and curve.result else curve,
@@ -41,7 +43,6 @@ def curve_tab(scenario: Scenario, subject: Subject, status: Status[RecordLeakage
 def prior_tab(scenario: Scenario, subject: Subject, status: Status[RecordLeakage]) -> Node:
     if (found := status.result) is None:
         return stand_in("Auditing", status)
-    is_wide = found.upper - found.lower > design_statements.WIDE
     return element(
         "div.grid",
         filling(
@@ -51,7 +52,7 @@ def prior_tab(scenario: Scenario, subject: Subject, status: Status[RecordLeakage
             status,
         ),
         filling(
-            f"The search {'settles below' if is_wide else 'climbs to'} the proved ceiling",
+            f"The search ends within {up(found.upper - found.lower)} bits of the proved ceiling",
             ascent_figure(found),
             "A search alone can stop at a local peak and understate leakage. The ceiling is proved "
             "apart from it, for every allowed prior.",

@@ -73,8 +73,8 @@ def frontier_tab(scenario: Scenario, designed: Status[Designed]) -> Node:
         frontier_figure(
             designing.query_of(scenario), points, design, cost=error_name(scenario.query)
         ),
-        "Each dot is a proved ceiling, with shading down to a proved floor. The lines between "
-        "dots only guide the eye. For some queries, such as parity, all three coincide.",
+        "Each dot is a proved ceiling, with shading down to a proved floor. Between dots, lines "
+        "and shading only guide the eye. For some queries, such as parity, all three coincide.",
         designed if designed.cancelled and status.result else status,
     )
 

@@ -16,6 +16,7 @@ from dpscope_dashboard.live.nodes import Node, chart, element
 from dpscope_dashboard.live.view import Field
 from dpscope_dashboard.serving.workbench import (
     FILE,
+    OPENING_SHEET,
     PASTED,
     SHEET_OUTPUTS,
     SHEET_ROWS,
@@ -25,6 +26,7 @@ from dpscope_dashboard.serving.workbench import (
 )
 from dpscope_dashboard.state.design_settings import BUILT_IN
 from dpscope_dashboard.state.scenario import Scenario
+from dpscope_dashboard.views.design.shape import SizesRule, question, shape_menu, sizes_text
 from dpscope_dashboard.views.design.sidebar import audit_table
 from dpscope_dashboard.work.designing import fitted
 
@@ -32,7 +34,7 @@ ARRIVED = "table-arrived"
 _RECORDS = Parameter(
     name="records",
     label="Records",
-    help="Each one more doubles the rows.",
+    help="There is a row for each combination of their values.",
     low=1,
     high=SHEET_ROWS.bit_length() - 1,
     whole=True,
@@ -63,20 +65,10 @@ class _CellRule:
 
 def tab(scenario: Scenario) -> Node:
     bench = scenario.desk.bench
-    shape = element(
-        "div.fields",
-        field(_RECORDS, len(bench.sheet.sizes), name="sheet-records", owner="Typed"),
-        field(_OUTPUTS, bench.sheet.outputs, name="sheet-outputs", owner="Typed"),
-        button("Audit this table", action="read-sheet", main=True),
-    )
-    is_edited = bench.sheet != bench.sheet_when_read
-    typing = panel(
-        "Type the chance of each output",
-        shape,
-        _grid(bench.sheet),
-        element("p.warning", _EDITED) if is_edited else None,
-        element("p.assumptions", "Each row sums to 1. Write 0.25, 25% or 1/4."),
-    )
+    if bench.table and bench.table.sizes is None:
+        left, read = question(bench.table), None
+    else:
+        left, read = _typing(bench), _read(bench.table)
     problem = (
         element("p.problem", bench.problem, role="alert", data_testid="table-problem")
         if bench.problem
@@ -85,7 +77,41 @@ def tab(scenario: Scenario) -> Node:
     return element(
         "div.own-table",
         problem,
-        element("div.grid", typing, element("div.stack", _bringing(bench), _read(bench.table))),
+        element("div.grid", left, element("div.stack", _bringing(bench), read)),
+    )
+
+
+def _typing(bench: Workbench) -> Node:
+    if (sheet := bench.sheet) is None:
+        return panel(
+            "This table is too large to edit here",
+            element("p.note", "Change it in a spreadsheet, and paste or upload it again."),
+            tool=button("Type another table", action="new-sheet"),
+        )
+    values = element(
+        "input.box",
+        type="text",
+        value=sizes_text(sheet.sizes[:1] if len(set(sheet.sizes)) == 1 else sheet.sizes),
+        maxlength=_CellRule.longest,
+        autocomplete="off",
+        title="How many values a record has: one number for all, or one for each, as in 2, 3.",
+        aria_label="Typed Values each",
+        data_kind="text",
+        data_name="sheet-values",
+    )
+    shape = element(
+        "div.fields",
+        field(_RECORDS, len(sheet.sizes), name="sheet-records", owner="Typed"),
+        element("label.field", "Values each", values),
+        field(_OUTPUTS, sheet.outputs, name="sheet-outputs", owner="Typed"),
+    )
+    return panel(
+        "Type the chance of each output",
+        shape,
+        _grid(sheet),
+        element("p.warning", _EDITED) if sheet != bench.sheet_when_read else None,
+        element("p.assumptions", "Each row sums to 1. Write 0.25, 25% or 1/4."),
+        tool=button("Audit this table", action="read-sheet", main=True),
     )
 
 
@@ -150,7 +176,7 @@ def _bringing(bench: Workbench) -> Node:
 
 
 def _read(table: OwnTable | None) -> Node:
-    if table is None:
+    if table is None or table.content is None:
         note = "None yet. Until you give one, the figure above is not about your mechanism."
         return panel("What was read", element("p.note", note))
     channel, sizes = table.content.channel, table.content.record_sizes
@@ -159,6 +185,7 @@ def _read(table: OwnTable | None) -> Node:
     figure = heat_map(channel, dataset_names(sizes), table.content.outputs, across="Dataset")
     return panel(
         title,
+        shape_menu(table),
         chart(figure, label=f"Heat map. {title}."),
         element("p.assumptions", " ".join(table.content.notes), data_testid="table-notes"),
         tool=element(
@@ -178,6 +205,11 @@ def _read_sheet(scenario: Scenario) -> Scenario:
     return _arrived(scenario)
 
 
+def _new_sheet(scenario: Scenario) -> Scenario:
+    scenario.desk.bench.sheet = OPENING_SHEET
+    return scenario
+
+
 def _forget(scenario: Scenario) -> Scenario:
     changed = fitted(scenario, audited=BUILT_IN)
     scenario.desk.bench = Workbench()
@@ -189,7 +221,7 @@ def _forget(scenario: Scenario) -> Scenario:
 def _editing(edit: Callable[[Sheet, Any], Sheet]) -> Callable[[Scenario, Any], Scenario]:
     def apply(scenario: Scenario, value: Any) -> Scenario:
         bench = scenario.desk.bench
-        bench.sheet = edit(bench.sheet, value)
+        bench.sheet = edit(bench.open_sheet(), value)
         return scenario
 
     return apply
@@ -201,6 +233,7 @@ def _typed(row: int, output: int, sheet: Sheet, text: str) -> Sheet:
 
 FIELDS = {
     "sheet-records": Field(_RECORDS, _editing(lambda sheet, n: sheet.with_records(int(n)))),
+    "sheet-values": Field(SizesRule(), _editing(Sheet.with_values)),
     "sheet-outputs": Field(_OUTPUTS, _editing(lambda sheet, n: sheet.with_outputs(int(n)))),
     **{
         _cell_name(row, output): Field(
@@ -210,4 +243,9 @@ FIELDS = {
         for output in range(SHEET_OUTPUTS)
     },
 }
-ACTIONS = {ARRIVED: _arrived, "read-sheet": _read_sheet, "forget-table": _forget}
+ACTIONS = {
+    ARRIVED: _arrived,
+    "read-sheet": _read_sheet,
+    "new-sheet": _new_sheet,
+    "forget-table": _forget,
+}

@@ -1,0 +1,68 @@
+"""How many records the viewer's table is about, and how many values each has."""
+
+import re
+
+from dpscope.leakage import channels
+from dpscope.parameters import Choice
+from dpscope_dashboard.live.cards import panel
+from dpscope_dashboard.live.controls import button, menu
+from dpscope_dashboard.live.nodes import Node, element
+from dpscope_dashboard.live.view import Field
+from dpscope_dashboard.serving.workbench import OwnTable
+from dpscope_dashboard.state.scenario import Scenario
+from dpscope_dashboard.views.design.sidebar import audit_table
+
+_NAME = "table-shape"
+_ORDER = (
+    "Unless labels spell out the datasets, the last record changes fastest down the rows: 00, 01, "
+    "10, 11. A record is all that one person gives. Splitting it in two can understate the leakage."
+)
+
+
+class SizesRule:
+    """How many values each record has, as in "2, 3"."""
+
+    name, label = "values", "Values"
+
+    def check(self, value: object) -> tuple[int, ...]:
+        low, high = channels.RECORD_SIZE.low, channels.RECORD_SIZE.high
+        counts = re.split(r"[\s,;x×]+", str(value).strip())
+        if not all(re.fullmatch("[0-9]", count) and low <= int(count) <= high for count in counts):
+            raise ValueError(f"A record has {low} to {high} values. Write 3, or 2, 3 for two.")
+        return tuple(map(int, counts))
+
+    parse = check
+
+
+def sizes_text(sizes: tuple[int, ...]) -> str:
+    return ", ".join(map(str, sizes))
+
+
+def shape_menu(table: OwnTable) -> Node:
+    options = {} if table.sizes else {"": "Choose…"}
+    for sizes, reading in table.shapes.items():
+        is_shorter = len(reading.channel) < len(next(iter(table.shapes.values())).channel)
+        remark = ", below a header of numbers" if is_shorter else ""
+        options[sizes_text(sizes)] = channels.shape_in_words(sizes) + remark
+    choice = Choice(name=_NAME, label="The rows stand for", options=options)
+    chosen = menu(choice, sizes_text(table.sizes or ()), name=_NAME)
+    return element("label.field.shape", choice.label, chosen)
+
+
+def question(table: OwnTable) -> Node:
+    notes = next(iter(table.shapes.values())).notes
+    return panel(
+        "How many records, and how many values has each?",
+        shape_menu(table),
+        element("p.sentence", _ORDER),
+        element("p.assumptions", " ".join(notes)),
+        tool=button("Forget it", action="forget-table"),
+    )
+
+
+def _reshape(scenario: Scenario, sizes: tuple[int, ...]) -> Scenario:
+    scenario.desk.bench.reshape(sizes)
+    return audit_table(scenario)
+
+
+FIELDS = {_NAME: Field(SizesRule(), _reshape)}
