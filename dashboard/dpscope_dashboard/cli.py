@@ -25,6 +25,7 @@ from dpscope_dashboard.state.kept import TITLE
 from dpscope_dashboard.state.recipes import Recipe
 from dpscope_dashboard.state.scenario import Scenario
 from dpscope_dashboard.state.scenario_file import load_scenario
+from dpscope_dashboard.wording.assumptions import assumed
 from dpscope_dashboard.wording.rounding import setting
 from dpscope_dashboard.work import solving
 from dpscope_dashboard.work.answers import Answers, answer
@@ -140,7 +141,10 @@ def command(
 @click.option("--title", type=TITLE.parse, metavar="TEXT", help=TITLE.help)
 @click.option("--scenario", type=Path, metavar="FILE", help="Start from a saved scenario.")
 @click.option(
-    "--baseline", type=Path, metavar="FILE", help="A saved scenario whose run to compare with."
+    "--baseline",
+    type=Path,
+    metavar="FILE",
+    help="A saved scenario whose run to compare with, under this run’s assumptions.",
 )
 @_format_option(*FORMATS)
 def report(
@@ -150,8 +154,15 @@ def report(
     with _as_usage_error():
         given = _given(flags, sized=scenario is not None)
         if baseline:
-            given["baseline"] = Recipe((load_scenario(baseline, Desk()).as_part,))
+            saved = load_scenario(baseline, Desk())
+            given["baseline"] = Recipe((saved.as_part,))
         answers = _answers(given, profile, scenario)
+        if baseline and saved.assumptions != answers.scenario.assumptions:
+            click.echo(
+                "Warning: the baseline is accounted under this run’s assumptions, and not its "
+                f"file’s ({assumed(saved.run, saved.runs)}).",
+                err=True,
+            )
         if answers.scenario.group_size == 1 and answers.profile.error:
             raise answers.profile.error
         click.echo(FORMATS[form](answers).removesuffix("\n"))

@@ -16,6 +16,7 @@ from dpscope_dashboard.state.scenario import Scenario
 from dpscope_dashboard.wording import divergence_statements, floor_statements, statements
 from dpscope_dashboard.wording.rounding import setting
 from dpscope_dashboard.wording.statements import Statement
+from dpscope_dashboard.work import solving
 from dpscope_dashboard.work.answers import CONFIDENCE, Answers
 from dpscope_dashboard.work.attacking import exported_trial
 from dpscope_dashboard.work.solving import Solution, target_options
@@ -39,7 +40,8 @@ def as_text(answers: Answers) -> str:
         statements.membership,
         divergence_statements.comparison,
     )
-    return "\n\n".join([heading, *(paragraph(write(answers)) for write in writers)])
+    caveat = textwrap.fill(statements.microbatching(answers), WIDTH)
+    return "\n\n".join([heading, *(paragraph(write(answers)) for write in writers), caveat])
 
 
 def as_json(answers: Answers) -> str:
@@ -57,6 +59,8 @@ def as_json(answers: Answers) -> str:
         "title": scenario.title,
         "run": _training(scenario),
         "assumptions": _assumptions(run, scenario.runs),
+        "covers": statements.in_full(answers.scenario),
+        "microbatched_epsilon": _number(answers.microbatched_epsilon),
         "warnings": statements.privacy(answers).warnings,
         "epsilon": _number(answers.epsilon),
         "delta": scenario.delta,
@@ -78,6 +82,7 @@ def as_json(answers: Answers) -> str:
         },
         "generalization": {
             "training_error": scenario.training_error,
+            "training_error_source": scenario.training_error_source,
             "confidence": CONFIDENCE,
             "beta": round(beta_for(CONFIDENCE), 12),
             "max_information": _number(record.max_information if record else None),
@@ -110,6 +115,8 @@ def solution_as_json(answers: Answers, solution: Solution) -> str:
         "achieved": solution.achieved,
         "run": _training(solved),
         "assumptions": _assumptions(solved.run, solved.runs),
+        "warnings": solving.statement(answers, solution).warnings,
+        "covers": statements.in_full(answers.scenario),
     }
     return json.dumps(document, indent=2, allow_nan=False)
 

@@ -1,6 +1,7 @@
 """Opening the small JSON files that dpscope saves: profiles and scenarios."""
 
 import json
+import reprlib
 from typing import Any
 
 MAX_BYTES = 2**20
@@ -17,3 +18,19 @@ def read_document(content: bytes, kind: str, **options: Any) -> dict[str, Any]:
     if not isinstance(document, dict) or document.get("format") != kind:
         raise ValueError(f'it lacks "format": "{kind}".')
     return document
+
+
+def version_of(document: dict[str, Any], newest: int) -> int:
+    """The version of a document's format, which must be from 1 to `newest`."""
+    version: Any = document.get("version")
+    if type(version) not in (int, float) or version < 1 or version % 1:
+        raise ValueError(
+            f"its version must be a whole number from 1 to {newest}, without quotes, got "
+            f"{reprlib.repr(version)}."
+        )
+    if version > newest:
+        raise ValueError(
+            f"its version is {reprlib.repr(version)}, and this dpscope reads up to {newest}. A "
+            "newer dpscope may be able to open it."
+        )
+    return int(version)

@@ -52,8 +52,13 @@ def record_loss_of(mechanism: object) -> PrivacyLoss:
 class DPSGD(Mechanism):
     """DP-SGD, in which each step uses the share `sampling_rate` of the records.
 
-    `sampling` is "poisson", or "fixed" for fixed or shuffled batches. `neighbours` is
-    "add_remove" or "replace". `group_size` is the number of records that change together.
+    `sampling` is "poisson", or "fixed" for a loader that uses each record once an epoch, shuffled
+    or not. Neither covers a batch of fixed size that is drawn afresh at each step, or clipping
+    the mean gradient of a microbatch.
+
+    `neighbours` is "add_remove" or "replace". With "fixed", "add_remove" covers only zeroing a
+    record's gradients: really removing it would shift other records between batches.
+    `group_size` is the number of records that change together.
     """
 
     sampling_rate: float

@@ -305,16 +305,18 @@ SPACE = Choice(
 SAMPLING = Choice(
     name="sampling",
     label="Batches",
-    options={"poisson": "Poisson sampling", "fixed": "Fixed or shuffled"},
-    help="Poisson sampling draws each record independently at every step. An ordinary data "
-    "loader shuffles and cuts fixed batches, and earns no credit for sampling.",
+    options={"poisson": "Poisson sampling", "fixed": "Each record once an epoch"},
+    help="Poisson sampling draws each record independently at every step. An ordinary loader "
+    "uses each record once an epoch, shuffled or not. Neither covers a batch of fixed size that "
+    "is drawn afresh each round, as in federated learning.",
 )
 NEIGHBOURS = Choice(
     name="neighbours",
     label="Neighbouring datasets",
     options={"add_remove": "Add or remove", "replace": "Replace"},
-    help="What the guarantee hides: whether a record is there at all, or which of two records "
-    "it is. Replacing can move a gradient twice as far.",
+    help="What the guarantee hides: whether a record is there, or which of two it is. With each "
+    "record once an epoch, the first is only its gradient being zeroed: really removing it shifts "
+    "the other batches, and is not covered.",
 )
 GROUP_SIZE = Parameter(
     name="group_size",
@@ -329,7 +331,8 @@ RUNS = Parameter(
     name="runs",
     label="Training runs",
     symbol="K",
-    help="Every run on this data that had a say in what you release, tuning runs included.",
+    help="Every run on this data that had a say in what you release, tuning included. Each is "
+    "counted at these settings, so none may have less noise, a larger batch or more steps.",
     low=1,
     high=1e6,
     whole=True,

@@ -119,7 +119,7 @@ def test_a_bad_link_is_named_as_plain_text(visit, address):
     expect(page.get_by_role("alert")).to_contain_text(re.compile(f"delta must.*{markup}"))
     expect(page.get_by_test_id("epsilon")).to_have_count(0)
     page.get_by_role("button", name="Go on").click()
-    expect_in_url(page, "v=3")
+    expect_in_url(page, "v=4")
     expect_in_url(page, "epochs=20")
     expect_epsilon_to_match_the_url(page)
 

@@ -31,7 +31,7 @@ def test_an_assumption_chosen_here_holds_on_explore(visit):
     page.get_by_role("button", name="Replace").click()
     enter(page, "Records a person", "3")
     expect(page.get_by_role("alert")).to_contain_text("not covered. It stays at 1.")
-    page.get_by_role("button", name="Fixed or shuffled").click()
+    page.get_by_role("button", name="Each record once an epoch").click()
     enter(page, "Records a person", "3")
     expect_in_url(page, "group_size=3")
     page.get_by_role("link", name="Explore").click()

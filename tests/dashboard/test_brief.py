@@ -66,7 +66,7 @@ def test_natural_frequencies_round_up():
     shown = text(frame(**NO_IMAGES)["tree"])
     assert "at most 41 on average, unless they wrongly accuse more than 10 of 1,000" in shown
     assert facts(figures_of(Answers(Scenario()))[0])["Without credit for sampling"] == (
-        "ε ≤ 54.1 at δ = 1e-5, if each run uses a record at most 60 times"
+        "ε ≤ 54.1 at δ = 1e-5 for a unit that is zeroed, if each run uses a record at most 60 times"
     )
     assert "picks out 1 of 1,000 records, an attacker with the model picks out at most 7" in shown
     assert "Ordinary shuffling does not earn them" in shown
@@ -151,8 +151,25 @@ def test_three_scenarios_side_by_side():
     assert [each["noise_multiplier"] for each in found] == [1, 2, 1.1]
 
 
+def test_overfitting_is_stated_only_for_a_training_error_that_was_given():
+    assert "new data" not in files(**NO_IMAGES)["privacy-statement.md"]
+    statement = files(**NO_IMAGES, training_error=0.2)["privacy-statement.md"]
+    assert "| Limit on overfitting | With 20% training error, error on new data is" in statement
+    kept = after("action", "keep", "", **NO_IMAGES).kept
+    mixed = files(**NO_IMAGES, kept=kept, training_error=0.2)
+    assert "No training error was given" in mixed["brief.html"]
+    sources = [s["training_error_source"] for s in json.loads(mixed["brief.json"])["scenarios"]]
+    assert sources == ["example", "entered"]
+
+
+def test_own_images_face_the_room_only_on_request(own):
+    assert "image/png" not in json.dumps(frame(**own))
+    assert "image/png" in json.dumps(frame(("action", "present", ""), **own))
+    assert "image/png" not in files(**own)["brief.html"]
+    assert "image/png" not in json.dumps(frame(("action", "present", ""), **own))
+
+
 def test_own_images_go_into_an_export_only_on_request(own):
-    assert "image/png" in json.dumps(frame(**own))
     saved = files(**own)
     assert "image/png" not in saved["brief.html"]
     assert "'=mine.npy" in saved["brief.csv"]
@@ -225,6 +242,7 @@ def test_a_scenario_with_own_data_opens_elsewhere_with_its_floor_and_no_record(o
     ("old", "new", "cause"),
     [
         ('"version": 1', '"version": 99', "A newer dpscope"),
+        ('"version": 1', '"version": "2"', "a whole number from 1 to 3, without quotes, got '2'"),
         ('"epochs": 12.5', '"epochs": NaN', "epochs must be"),
         ('"epochs": 12.5', '"epochs": 1, "epochs": 2', "one key twice"),
         ('"epochs": 12.5,', "", "it lacks epochs"),

@@ -153,7 +153,7 @@ def test_every_answer_follows_the_assumptions():
     assert figures(neighbours="replace")[:3] == ["4.23", "85.3%", "81.2%"]
     assert figures(group_size=2)[:3] == ["5.27", "Not covered", "Not covered"]
     shown = text(frame(sampling="fixed", group_size=2, runs=3)["tree"])
-    assert "Fixed or shuffled batches, 2 records added or removed, 3 training runs" in shown
+    assert "Each record once an epoch, 2 records zeroed, 3 training runs" in shown
 
 
 def test_the_baseline_follows_the_assumptions_too():

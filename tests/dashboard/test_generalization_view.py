@@ -9,10 +9,11 @@ from dpscope.generalization.certificates import Certificate, Outcome
 from dpscope_dashboard.serving.desk import Desk, Upload
 from dpscope_dashboard.state.generalization_settings import KAPPA_AGAINST, TAB
 from dpscope_dashboard.state.scenario import Scenario
+from dpscope_dashboard.wording import statements
 from dpscope_dashboard.wording.generalization_statements import verdict
 from dpscope_dashboard.wording.rounding import percent_up, up
 from dpscope_dashboard.work.answers import Answers
-from dpscope_dashboard.work.training import plan_of
+from dpscope_dashboard.work.training import outcome_of, plan_of
 from tests.frames import after, figures, finished, frame, marked, text
 
 VIEW = "generalization"
@@ -52,6 +53,17 @@ def test_the_three_risks_are_the_engines_rounded_up():
     )
     assert float(found["average"][:-1]) < 100 * model
     assert shown(noise_multiplier=0.5)["posterior"] == "No guarantee at these settings"
+
+
+def test_the_training_error_is_an_example_until_the_user_sets_it():
+    for tab in ("risk", "solve"):
+        assert "an example training error of 10%" in text(
+            frame(VIEW, generalization_tab=tab)["tree"]
+        )
+    assert "this model errs" not in text(frame("explore")["tree"])
+    entered = frame(VIEW, ("text", "training_error", "10%"))
+    assert "With 10% training error, this model errs on at most 81.2%" in text(entered["tree"])
+    assert "example" not in text(entered["tree"])
 
 
 def test_each_bound_is_shown_only_where_it_applies():
@@ -117,7 +129,9 @@ def test_the_lab_trains_on_request_cancels_and_counts_its_tries():
     assert "have changed since" in text(frame(VIEW, **moved)["tree"])
     applied = after(VIEW, "action", "apply-lab", "", **moved)
     assert (applied.run, applied.dataset_size) == (dpscope.DPSGD(0.5, 30, 20), 500)
-    assert applied.training_error == Scenario.training_error
+    outcome = outcome_of(Scenario(**settings), plan_of(Scenario(**settings, lab_tries=2))).result
+    assert applied.training_error == outcome.model.training_error
+    assert "the lab’s training error" in statements.generalization(Answers(applied)).sentence
 
 
 def test_several_runs_pay_for_the_pick_among_them():

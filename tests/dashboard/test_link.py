@@ -44,7 +44,8 @@ def test_version_2_opens_whole():
         (0, 10, 50, 60),
     )
     assert (scenario.title, scenario.kept_scenarios[0].title) == ("Plan B: v2.0", "A: first")
-    assert set(link.split("&")[1:]) <= set(write_link(scenario).split("&"))
+    assert read_link(write_link(scenario)) == (scenario, [])
+    assert scenario.training_error_source == "entered"
 
 
 def test_version_3_opens_whole():
@@ -54,7 +55,8 @@ def test_version_3_opens_whole():
     assert (scenario.posterior_kl, scenario.lab_model, scenario.lab_tries) == (750.5, "mlp", 7)
     assert (str(scenario.lesson), scenario.audited) == ("budget:2:50:7", "table-0123456789ab")
     assert (scenario.query, scenario.query_records, scenario.min_entropy) == ("majority", 5, 4.25)
-    assert set(link.split("&")[1:]) <= set(write_link(scenario).split("&"))
+    assert read_link(write_link(scenario)) == (scenario, [])
+    assert scenario.training_error_source == "entered"
 
 
 def test_each_version_has_a_sample_with_exactly_its_keys():

@@ -43,7 +43,7 @@ def test_accountants_side_by_side():
 
 def test_each_assumption_shows_its_cost():
     shown = text(frame(privacy_tab="assumptions")["tree"])
-    for cost in ("shuffledε ≤ 54.1", "Replaceε ≤ 4.23", "2 recordsε ≤ 5.27", "gives ε ≤ 14.8"):
+    for cost in ("an epochε ≤ 54.1", "Replaceε ≤ 4.23", "2 recordsε ≤ 5.27", "gives ε ≤ 14.8"):
         assert cost in shown
     assert "gradient accumulation" in shown
     shown = text(frame(privacy_tab="assumptions", group_size=9)["tree"])
@@ -104,10 +104,13 @@ def test_applying_a_solution_meets_the_target(solve_for, target):
 @pytest.mark.parametrize(
     ("settings", "reason"),
     [
-        ({"target": "relative_error", "target_relative_error": 0.99}, "cannot be reached"),
+        ({"target": "relative_error", "target_relative_error": 0.99}, "floor of 0.99 cannot be"),
         ({"target": "relative_error", "group_size": 2}, "not covered"),
-        ({"target": "tpr", "fpr": 0.5}, "Guessing at random"),
-        ({"solve_for": "batch_size", "sampling": "fixed"}, "does not change the guarantee"),
+        ({"target": "tpr", "fpr": 0.5}, "must be above the false-positive rate (0.5). Guessing"),
+        (
+            {"solve_for": "batch_size", "sampling": "fixed"},
+            "once an epoch, the batch size does not",
+        ),
     ],
 )
 def test_an_unreachable_target_says_why(settings, reason):

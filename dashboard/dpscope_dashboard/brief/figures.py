@@ -21,7 +21,7 @@ class Figures(NamedTuple):
     title: str
     epsilon: float
     unsampled_epsilon: float
-    """ε with no credit for sampling, which holds for fixed or shuffled batches."""
+    """ε with no credit for sampling, which holds if each record is used once an epoch."""
     passes: int
     """How often each of those runs may use a record."""
     caught: int
@@ -80,6 +80,8 @@ class Figures(NamedTuple):
             "true_error_confidence": CONFIDENCE,
             "warnings": " ".join(self.warnings),
             "dpscope_version": dpscope.__version__,
+            "assumptions": statements.in_full(scenario),
+            "training_error_source": scenario.training_error_source,
         }
 
 

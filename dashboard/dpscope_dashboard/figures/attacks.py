@@ -27,6 +27,8 @@ def training_figure(answers: Answers) -> Figure:
         for epoch, epsilon in zip(epochs, epsilons, strict=True)
     ]
     curve = style.line(np.array(epochs), np.array(epsilons), name="ε", colour=style.RUN)
+    if fixed:  # A pass that is begun counts in full.
+        curve["line"]["shape"] = "vh"
     return style.figure(
         [
             curve | {"hovertext": hover, "hoverinfo": "text"},

@@ -81,7 +81,7 @@ def risk_figure(answers: Answers, record: RecordAnswers) -> Figure:
     traces = [
         style.line(_ERRORS, tuned, name=posterior, colour=style.BASELINE),
         style.line(_ERRORS, model, name="The DP-SGD model itself", colour=style.RUN),
-        style.line(_ERRORS, average, name="Average over runs", colour=style.RUN, dash="dash"),
+        style.line(_ERRORS, average, name="Average over datasets", colour=style.RUN, dash="dash"),
         style.line(_ERRORS, _ERRORS, name="No gap", colour=style.REFERENCE, dash="dot"),
         style.marker(
             scenario.training_error,

@@ -95,17 +95,28 @@ def box(parameter: Parameter, scenario: Scenario, *, helped: bool = True) -> Nod
     """A number to type, with its slider if it has one. Unless `helped`, help is a tooltip."""
     name = parameter.name
     more = _more(name, scenario) if helped else None
-    return number_box(parameter, getattr(scenario, name), name=name, helped=helped, more=more)
+    value, example = getattr(scenario, name), scenario.is_example(name)
+    return number_box(parameter, value, name=name, helped=helped, more=more, example=example)
 
 
 def number_box(
-    parameter: Parameter, value: float, *, name: str, helped: bool = True, more: Child = None
+    parameter: Parameter,
+    value: float,
+    *,
+    name: str,
+    helped: bool = True,
+    more: Child = None,
+    example: bool = False,
 ) -> Node:
-    """A `box` for the view's field `name`. `more` follows its help."""
+    """A `box` for the view's field `name`. `more` follows its help.
+
+    An `example` value only shows through an empty box, so that the user can enter that very value.
+    """
     text, identity = _typed(parameter, value), f"dp-{name}"
     entry = _entry(
         name,
-        text,
+        "" if example else text,
+        placeholder=f"e.g. {text}" if example else None,
         id=identity,
         title=None if helped else parameter.help,
         aria_label=f"{parameter.label} value" if parameter.slider else parameter.label,

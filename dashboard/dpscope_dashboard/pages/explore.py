@@ -8,8 +8,9 @@ METHODS = r"""
 **Privacy budget.** One step compares $P = (1-q)\,N(0,\sigma^2) + q\,N(1,\sigma^2)$ with
 $Q = N(0,\sigma^2)$. The privacy loss $L = \ln(dP/dQ)$ adds up over the steps, and
 $\delta(\varepsilon) = \mathbb{E}\,(1 - e^{\varepsilon - L})_+$, for the worse of adding and
-removing a record. This is tight accounting. Papers mostly quote a Rényi bound, which is higher:
-2.60 for the opening run.
+removing a record. (With each record once an epoch, $q = 1$ and there is one step an epoch, for a
+record whose gradients are zeroed.) This is tight accounting. Papers mostly quote a Rényi bound,
+which is higher: 2.60 for the opening run.
 
 **Reconstruction error.** Training leaks at most $I = \mathbb{E}\,L$ nats about a record. For two
 independent records $Z, Z'$ and any $\lambda > 0$, every attacker's mean squared error is at least
@@ -21,7 +22,7 @@ that it names: at first Fashion-MNIST (Xiao, Rasul and Vollgraf, Zalando Researc
 **Generalization.** Max-information $\kappa$ measures how strongly the model can depend on its
 whole training set. With probability $1 - \eta$, $\mathrm{kl}(\text{training error}\,\|\,
 \text{true error}) \le (\kappa + \ln(4\sqrt{n}/\eta))/n$ (Lampert and Zakerinia, arXiv
-2605.26222). On average over runs, the right-hand side is just $I$.
+2605.26222). On average over datasets, the right-hand side is just $I$.
 
 **Trade-off curve.** At a false-positive rate $\alpha$, no attack's true-positive rate exceeds
 $\min_\varepsilon\,(e^\varepsilon \alpha + \delta(\varepsilon))$. One pair $(\varepsilon, \delta)$

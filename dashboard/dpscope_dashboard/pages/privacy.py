@@ -15,9 +15,10 @@ $\min_a\,(D_a + \ln(1/\delta)/(a-1))$. Today's conversion takes off $\ln(a)/(a-1
 The central-limit estimate is a Gaussian mechanism with $\mu = q\sqrt{T(e^{1/\sigma^2} - 1)}$.
 
 **Assumptions.** Replacing a record sets $Q = (1-q)\,N(0,\sigma^2) + q\,N(-1,\sigma^2)$. With $k$
-records a person, $P$ mixes $N(j,\sigma^2)$ over $j \sim \mathrm{Binomial}(k, q)$. Fixed or shuffled
-batches are a Gaussian mechanism with $\mu = k\sqrt{\lceil\text{epochs}\rceil}/\sigma$, and twice
-that if records are replaced; there, removing a record means setting its gradient to zero.
+records a person, $P$ mixes $N(j,\sigma^2)$ over $j \sim \mathrm{Binomial}(k, q)$. Using each
+record once an epoch is a Gaussian mechanism with $\mu = k\sqrt{\lceil\text{epochs}\rceil}/\sigma$,
+and twice that if records are replaced. The first covers a record whose gradients are zeroed, and
+not one that is really removed, which would shift other records between batches.
 
 **Attack risk.** At a false-positive rate $\alpha$, no attack's true-positive rate exceeds
 $\mathrm{tpr}(\alpha) = \min_\varepsilon\,(e^\varepsilon \alpha + \delta(\varepsilon))$. The

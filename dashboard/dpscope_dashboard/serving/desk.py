@@ -67,7 +67,7 @@ class Desk:
         """Why the last upload was refused. The one before it stays."""
         self.scenario_file: tuple[str, bytes] | None = None
         """The name and content of one that has arrived, until the next frame opens it."""
-        self.may_download = self.shares_images = False
+        self.may_download = self.shares_images = self.presents_images = False
         self.last_used = time.monotonic()
         self.profiles = Jobs(pool=HEAVY_POOL, patience=PATIENCE, kept=16, exclusive=True, wait=0.02)
         self.attacks = Jobs(pool=HEAVY_POOL, patience=PATIENCE, kept=2, exclusive=True, delay=0.4)
@@ -105,7 +105,7 @@ class Desk:
 
     def forget(self) -> None:
         self.upload = self.problem = None
-        self.shares_images = False
+        self.shares_images = self.presents_images = False
         self.plans.clear()
         for jobs in self.jobs:
             jobs.clear()

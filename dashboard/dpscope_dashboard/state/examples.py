@@ -39,8 +39,8 @@ EXAMPLES = {
     ),
     "weak": Example(
         "Weak privacy",
-        "Here ε promises next to nothing and members can be caught, yet the reconstruction "
-        "floor still keeps the average copy far from exact.",
+        "Here ε promises next to nothing and members can be caught, yet on Fashion-MNIST’s "
+        "pixels the floor still keeps the average copy far from exact.",
         _OPENING.changed(noise_multiplier=0.52),
     ),
     "generalization": Example(

@@ -7,7 +7,7 @@ from typing import Any
 from urllib.parse import quote, unquote
 
 from dpscope import parameters
-from dpscope.parameters import Rule
+from dpscope.parameters import Choice, Rule
 from dpscope_dashboard.state.recipes import spelt
 
 MAX_TITLE = 80
@@ -33,6 +33,11 @@ class _TitleRule:
 
 
 TITLE = _TitleRule()
+TRAINING_ERROR_SOURCE = Choice(
+    name="training_error_source",
+    label="Source of the training error",
+    options={"example": "An example", "entered": "Entered", "lab": "The training lab"},
+)
 KEPT_RULES: tuple[Rule, ...] = (
     TITLE,
     parameters.SAMPLING_RATE,
@@ -45,6 +50,7 @@ KEPT_RULES: tuple[Rule, ...] = (
     parameters.NEIGHBOURS,
     parameters.GROUP_SIZE,
     parameters.RUNS,
+    TRAINING_ERROR_SOURCE,
 )
 """What a kept run has of its own, in the order of a link. It shares the data and the attacker."""
 
@@ -70,6 +76,7 @@ class KeptRule:
 
     def parse(self, text: str) -> Kept:
         runs = [entry.split(":") for entry in text.split(",") if text]
+        runs = [[*run, "example"] if len(run) == len(KEPT_RULES) - 1 else run for run in runs]
         if len(runs) > MAX_KEPT:
             raise ValueError(f"A brief holds at most {MAX_KEPT + 1} scenarios. Remove one.")
         if any(len(run) != len(KEPT_RULES) for run in runs):

@@ -74,6 +74,8 @@ def read_link(query: str, desk: Desk | None = None) -> Opened:
     # A link written by hand may name only a few settings. One with a version has them all.
     if versions and (missing := [name for name in LINK_KEYS[max(versions)] if name not in entries]):
         problems.append(f"The link seems cut short: it lacks {', '.join(missing)}.")
+    if not versions and "training_error" in values:
+        values.setdefault("training_error_source", "entered")
     _migrate_baseline(values, problems)
     return _consistent(values, problems, desk)
 

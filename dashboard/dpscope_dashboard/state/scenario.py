@@ -25,6 +25,7 @@ from dpscope_dashboard.state.settings import SETTINGS
 
 _OPENING_BASELINE = Recipe.of("dpsgd", 256 / 60_000, 0.6265, 1)
 """One epoch, with the noise that gives the opening run's ε."""
+_EXAMPLE_ERROR = 0.1
 _MIDDLE = Region(25, 25, 75, 75)
 _THIS_RUN = Recipe.of("run")
 
@@ -38,7 +39,8 @@ class Scenario:
     epochs: float = 60
     dataset_size: int = 60_000
     delta: float = 1e-5
-    training_error: float = 0.1
+    training_error: float = _EXAMPLE_ERROR
+    training_error_source: str = "example"
 
     sampling: str = "poisson"
     neighbours: str = "add_remove"
@@ -106,6 +108,8 @@ class Scenario:
 
     def __post_init__(self) -> None:
         check_fields(self, *SETTINGS.values())
+        if self.training_error_source == "example" and self.training_error != _EXAMPLE_ERROR:
+            object.__setattr__(self, "training_error_source", "entered")
         # Valid settings can still add up to too many steps, or to a case that is not covered.
         _ = self.mechanism, self.baseline_mechanism, self.kept_scenarios
         check_entropy(self.min_entropy, self.query_records, self.audited, self.design_tab)
@@ -166,6 +170,10 @@ class Scenario:
         alone: dict[str, Any] = {"kept": (), "baseline": Recipe.of("gaussian", 1)}
         return [dataclasses.replace(self, **as_settings(run), **alone) for run in self.kept]
 
+    def is_example(self, name: str) -> bool:
+        """Whether a setting only stands in for a measurement that the user has not given."""
+        return name == "training_error" and self.training_error_source == "example"
+
     def resolved(self, recipe: Recipe) -> Recipe:
         """With the sliders' values in place of "this run"."""
         parts = tuple(self.as_part if part.kind == "run" else part for part in recipe.parts)
@@ -188,6 +196,8 @@ class Scenario:
                 dataset_size=values.get("dataset_size", self.dataset_size),
                 batch_size=values.pop("batch_size", self.batch_size),
             )
+        if "training_error" in values:
+            values.setdefault("training_error_source", "entered")
         if "steps" in values:
             rate, steps = values.get("sampling_rate", self.sampling_rate), values.pop("steps")
             fixed = values.get("sampling", self.sampling) == "fixed"

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from dpscope import SourceProfile
-from dpscope.documents import MAX_BYTES, read_document
+from dpscope.documents import MAX_BYTES, read_document, version_of
 from dpscope.reconstruction.catalogue import SOURCES
 from dpscope.reconstruction.profile import parse_profile, profile_text
 from dpscope.records.messages import shortened
@@ -55,12 +55,7 @@ def load_scenario(path: Path, desk: Desk) -> Scenario:
 
 def _parsed(content: bytes) -> tuple[Scenario, Upload | None]:
     document = read_document(content, SCENARIO_FORMAT, object_pairs_hook=_without_repeats)
-    version, settings = document.get("version"), document.get("settings")
-    if type(version) not in (int, float) or version not in FILE_KEYS:
-        raise ValueError(
-            f"its version is {reprlib.repr(version)}, and this dpscope reads up to {VERSION}. A "
-            "newer dpscope may be able to open it."
-        )
+    version, settings = version_of(document, VERSION), document.get("settings")
     if not isinstance(settings, dict):
         raise ValueError("it has no settings.")
     if missing := [name for name in FILE_KEYS[version] if name not in settings]:

@@ -12,7 +12,7 @@ from dpscope.reconstruction.catalogue import SOURCES
 from dpscope_dashboard.serving.desk import OWN_PREFIX
 from dpscope_dashboard.state import design_settings, generalization_settings
 from dpscope_dashboard.state.course import LESSON
-from dpscope_dashboard.state.kept import TITLE, KeptRule
+from dpscope_dashboard.state.kept import TITLE, TRAINING_ERROR_SOURCE, KeptRule
 from dpscope_dashboard.state.recipes import RecipeRule, ShortlistRule
 from dpscope_dashboard.state.region import RegionRule
 
@@ -152,6 +152,7 @@ _SETTINGS: list[Rule] = [
     parameters.DATASET_SIZE,
     parameters.DELTA,
     parameters.TRAINING_ERROR,
+    TRAINING_ERROR_SOURCE,
     *ASSUMPTIONS,
     FPR,
     BLIND_GUESS,

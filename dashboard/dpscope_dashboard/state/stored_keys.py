@@ -20,5 +20,7 @@ _FIVE_PAGES = (
     *("sweep_rates_to", "sweep_steps_from", "sweep_steps_to", "axes"),
 )
 
-LINK_KEYS = {"1": _ONE_PAGE, "2": _FIVE_PAGES, "3": tuple(SETTINGS)}
-FILE_KEYS = {1: _FIVE_PAGES, 2: tuple(SETTINGS)}
+_EIGHT_PAGES = tuple(name for name in SETTINGS if name != "training_error_source")
+
+LINK_KEYS = {"1": _ONE_PAGE, "2": _FIVE_PAGES, "3": _EIGHT_PAGES, "4": tuple(SETTINGS)}
+FILE_KEYS = {1: _FIVE_PAGES, 2: _EIGHT_PAGES, 3: tuple(SETTINGS)}

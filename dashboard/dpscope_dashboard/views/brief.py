@@ -56,6 +56,11 @@ def _gallery(figures: Figures) -> Child:
     scenario = figures.answers.scenario
     if not attacking.has_gallery(scenario):
         return None
+    own, shown = scenario.profile not in SOURCES, scenario.desk.presents_images
+    opt_in = button("Show my own images here", action="present", pressed=shown) if own else None
+    if own and not shown:
+        note = "This gallery would show some of your records to everyone who sees this screen."
+        return panel("What our attacks recover", element("p.note", note), tool=opt_in)
     status = attacking.trial_of(scenario)
     if status.result is None:
         return waiting.stand_in("Attacking", status)
@@ -63,6 +68,7 @@ def _gallery(figures: Figures) -> Child:
         f"What our attacks recover: {figures.title}",
         layout.gallery(status.result, scenario.noise_multiplier),
         element("p.assumptions", f"{figures.answers.data_name}. {data_of(scenario).credit}"),
+        tool=opt_in,
     )
 
 
@@ -143,6 +149,11 @@ def _share(scenario: Scenario) -> Scenario:
     return scenario
 
 
+def _present(scenario: Scenario) -> Scenario:
+    scenario.desk.presents_images = not scenario.desk.presents_images
+    return scenario
+
+
 _ACTIONS: dict[str, Callable[[Scenario], Scenario]] = {
     f"kept.{place}.{name}": partial(action, place)
     for place in range(MAX_KEPT)
@@ -151,5 +162,12 @@ _ACTIONS: dict[str, Callable[[Scenario], Scenario]] = {
 VIEW = View(
     header=header,
     body=body,
-    actions={"keep": _keep, "share": _share, **_ACTIONS, **uploads.ACTIONS, **waiting.ACTIONS},
+    actions={
+        "keep": _keep,
+        "share": _share,
+        "present": _present,
+        **_ACTIONS,
+        **uploads.ACTIONS,
+        **waiting.ACTIONS,
+    },
 )

@@ -105,11 +105,13 @@ def _floor_meter(answers: Answers) -> Child:
 def _risk_meter(answers: Answers) -> Child:
     if answers.record is None:
         return None
+    scenario = answers.scenario
+    is_example = scenario.is_example("training_error")
     return meter(
         answers.record.risk,
         scale=[Mark(0, "0%"), Mark(0.5, "50%"), Mark(1, "100%")],
         pins=(
-            Mark(answers.scenario.training_error, "Training error"),
+            Mark(scenario.training_error, "Example error" if is_example else "Training error"),
             Mark(answers.record.average_risk, "Average-case bound"),
         ),
     )

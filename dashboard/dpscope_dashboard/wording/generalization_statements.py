@@ -29,7 +29,8 @@ def headline(answers: Answers) -> Statement:
         found,
         assumptions=f"{assumed(scenario.run, scenario.runs)}. At {percent_setting(CONFIDENCE)} "
         "confidence, for independent records like the new data, and settings fixed beforehand. "
-        f"It rests on {found.detail} at β = {setting(BETA)}. The mean is no promise for one run.",
+        f"It rests on {found.detail} at β = {setting(BETA)}. The average is no promise for "
+        "your dataset.",
     )
 
 
@@ -43,13 +44,13 @@ def bounds(answers: Answers, record: RecordAnswers) -> dict[str, Statement]:
         "bound-b": _kappa(
             "Bound B, as published",
             found.published,
-            "For fixed, disjoint batches. No certificate rests on it.",
+            "For each record once an epoch. No certificate rests on it.",
             "Lampert and Zakerinia (arXiv 2605.26222), Theorem 1, from second-hand notes.",
         ),
         "bound-c": _kappa(
             "Bound C",
             found.one_epoch,
-            "For one run of one epoch, in fixed, disjoint batches.",
+            "For one run that uses each record once.",
             ours,
         ),
         "pure-dp": _kappa(
@@ -67,19 +68,20 @@ def bounds(answers: Answers, record: RecordAnswers) -> dict[str, Statement]:
 def risks(answers: Answers, record: RecordAnswers) -> dict[str, Statement]:
     scenario = answers.scenario
     confidence = f"At {percent_setting(CONFIDENCE)} confidence"
+    error = statements.training_error(scenario)
     return {
         "posterior": _risk(
             "A posterior tuned from this model",
             answers.risks.bound(scenario.training_error, scenario.posterior_kl),
             "A posterior is a model with random weights. DP-SGD gives its prior. Any within this "
             "KL is covered, however it was trained.",
-            f"{confidence}, if its mean training error is the same.",
+            f"{confidence}, with {error} as its mean.",
         ),
         "average": _risk(
-            "On average over runs",
+            "On average over datasets",
             record.average_risk,
-            "The mean true error of many runs whose mean training error is this one.",
-            "An average, and no guarantee for one run.",
+            f"The mean true error of runs on many fresh datasets, with {error} as their mean.",
+            "No guarantee for your dataset, however often you retrain on it.",
         ),
     }
 
@@ -88,9 +90,9 @@ def solved(solution: solving.Solution) -> Statement:
     return solving.worded(
         solution,
         wanted=f"a true error of at most {percent_setting(solution.target.value)}",
-        achieved=f"a true error of at most {percent_up(solution.achieved)}, if its training error "
-        f"stays at {percent_setting(solution.scenario.training_error)}. More noise or less "
-        "training usually raises that error",
+        achieved=f"a true error of at most {percent_up(solution.achieved)}, if it keeps to "
+        f"{statements.training_error(solution.scenario)}. More noise or less training usually "
+        "raises that error",
     )
 
 

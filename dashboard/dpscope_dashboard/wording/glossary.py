@@ -134,7 +134,8 @@ TERMS = {
     "neighbours": Term(
         "Neighbouring datasets",
         "Two datasets that a release must not tell apart. They differ by one record added or "
-        "removed, or else by one record replaced, which can move a sum twice as far.",
+        "removed, or else by one record replaced, which can move a sum twice as far. When each "
+        "record is used once an epoch, the first means only that its gradients are zeroed.",
         "epsilon",
         ("neighbours",),
     ),
@@ -167,7 +168,7 @@ TERMS = {
     "sampling": Term(
         "Sampling rate, q",
         "Under Poisson sampling each record joins each step with chance q, independently and in "
-        "secret. That doubt lowers ε. Fixed or shuffled batches earn no such credit here.",
+        "secret. That doubt lowers ε. Using each record once an epoch earns no such credit.",
         "dpsgd",
         ("sampling_rate", "sampling"),
     ),

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import dpscope
 from dpscope.accounting.other_accountants import is_covered, other_epsilons
 from dpscope.mechanisms import unsampled_uses
+from dpscope_dashboard.wording.assumptions import non_members
 from dpscope_dashboard.wording.rounding import about, down, percent_setting, percent_up, up
 from dpscope_dashboard.wording.statements import VACUOUS_TPR, Statement
 from dpscope_dashboard.work.answers import Answers
@@ -100,8 +101,9 @@ def true_positives(answers: Answers) -> Statement:
         figure=percent_up(tpr) if tpr <= VACUOUS_TPR else None,
         unit="true positives",
         sentence=f"An attacker who wrongly flags {percent_setting(answers.scenario.fpr)} of "
-        f"non-members catches at most {percent_up(tpr)} of members.",
-        assumptions="Even if they see each step and know all other records.",
+        f"{non_members(answers.scenario.run)} catches at most {percent_up(tpr)} of members.",
+        assumptions="Even if they see each step and know all other records. It compares the same "
+        "people, in and out of the data.",
     )
 
 

@@ -5,7 +5,9 @@ from dataclasses import dataclass
 
 from dpscope import DPSGD
 from dpscope.generalization.risk import beta_for
-from dpscope_dashboard.state.recipes import counted
+from dpscope_dashboard.state.scenario import Scenario
+from dpscope_dashboard.wording.assumptions import assumed as assumed
+from dpscope_dashboard.wording.assumptions import hidden_change, non_members, other_loaders
 from dpscope_dashboard.wording.rounding import (
     about,
     down,
@@ -18,6 +20,7 @@ from dpscope_dashboard.work.answers import CONFIDENCE, Answers
 
 NO_GUARANTEE = "No guarantee at these settings"
 NOT_COVERED = "Not covered"
+MICROBATCHING = "Microbatching is not covered."
 REMEDY = "For a guarantee, add noise or train for fewer epochs."
 VACUOUS_RISK = 0.9
 """A bound on error above this is no better than guessing among ten classes."""
@@ -46,8 +49,7 @@ class Statement:
 
 def privacy(answers: Answers) -> Statement:
     scenario, epsilon = answers.scenario, answers.epsilon
-    verb = "Replacing" if scenario.neighbours == "replace" else "Adding or removing"
-    change = f"{verb} {counted(scenario.group_size, 'record')}"
+    change = hidden_change(scenario.run)
     if math.isinf(epsilon):
         sentence = f"{NO_GUARANTEE}: without noise, a record can be exposed outright. Add noise."
     elif epsilon > MEANINGLESS_EPSILON:
@@ -71,51 +73,84 @@ def privacy(answers: Answers) -> Statement:
             f"This bound is valid, but may be over 0.2% too high: the true ε is at least "
             f"{down(bounds.lower)}."
         )
-    caveat = " Fixed or shuffled batches are not covered." if scenario.sampling == "poisson" else ""
     return Statement(
         title="Privacy budget",
         lead="ε =" if math.isinf(epsilon) else "ε ≤",
         figure=up(epsilon),
         unit=f"at δ = {setting(scenario.delta)}",
         sentence=sentence,
-        assumptions=f"{assumed(scenario.run, scenario.runs)}.{caveat} By convention, ε up to 1 is "
-        "strong and above 10 weak.",
+        assumptions=f"{assumed(scenario.run, scenario.runs)}. {other_loaders(scenario.run)} By "
+        "convention, ε up to 1 is strong and above 10 weak.",
         warnings=tuple(warnings),
     )
+
+
+def microbatching(answers: Answers) -> str:
+    """The caveat for code that clips the mean gradient of several records."""
+    epsilon = answers.microbatched_epsilon
+    cost = "less noise than dpscope covers" if epsilon is None else bounded(epsilon)
+    return (
+        f"{MICROBATCHING} Clipping the mean gradient of several records halves the effective "
+        f"noise, and gives {cost} if each record’s microbatch is drawn independently of the "
+        "others. Cutting a batch into microbatches in order can cost far more."
+    )
+
+
+def in_full(scenario: Scenario) -> str:
+    """The run's assumptions and what they leave out, for a file that has no other words."""
+    run, runs = scenario.run, scenario.runs
+    return f"{assumed(run, runs)}. {other_loaders(run)} {MICROBATCHING}"
 
 
 def generalization(answers: Answers) -> Statement:
     error, record = answers.scenario.training_error, answers.record
     if record is None:
         return not_covered("Generalization", "bound", "")
-    informative = record.risk <= VACUOUS_RISK
+    informative, source = record.risk <= VACUOUS_RISK, answers.scenario.training_error_source
     if informative:
+        model = "this model errs" if source == "entered" else "a model would err"
         sentence = (
-            f"With {percent_setting(error)} training error, this model errs on at most "
+            f"With {training_error(answers.scenario)}, {model} on at most "
             f"{percent_up(record.risk)} of new data."
         )
     elif error >= VACUOUS_RISK:
         sentence = "The training error is itself too high to leave room for one."
     else:
-        sentence = "This model needs more noise, fewer epochs or more records for one."
+        sentence = (
+            f"With {training_error(answers.scenario)}, a bound needs more noise, fewer epochs or "
+            "more records."
+        )
     if record.average_risk <= VACUOUS_RISK:
-        sentence += f" Mean true error over many runs is at most {percent_up(record.average_risk)}."
+        sentence += (
+            f" Averaged over datasets, true error is at most {percent_up(record.average_risk)}."
+        )
+    if source == "lab":
+        sentence += " The lab’s own model has its own certificate, which pays for every try."
     return Statement(
         title="Generalization",
         lead="≤",
         figure=percent_up(record.risk) if informative else None,
-        unit="true error",
+        unit="true error, in an example" if source == "example" else "true error",
         sentence=sentence,
         detail=f"max-information ≤ {up(record.max_information)} nats",
         assumptions=f"At {percent_setting(CONFIDENCE)} confidence, for independent records like "
-        "the new data, and settings fixed beforehand. The mean takes this training error as "
-        f"typical, and is no promise for one run. β = {setting(beta_for(CONFIDENCE))}.",
+        "the new data, and settings fixed beforehand. The average takes this training error as "
+        f"typical, and is no promise for your dataset. β = {setting(beta_for(CONFIDENCE))}.",
     )
+
+
+def training_error(scenario: Scenario) -> str:
+    """The training error, with where it came from."""
+    return {
+        "example": "an example training error of {}",
+        "entered": "{} training error",
+        "lab": "the lab’s training error of {}",
+    }[scenario.training_error_source].format(percent_setting(scenario.training_error))
 
 
 def membership(answers: Answers) -> Statement:
     fpr = percent_setting(answers.scenario.fpr)
-    attacker = f"An attacker who wrongly flags {fpr} of non-members"
+    attacker = f"An attacker who wrongly flags {fpr} of {non_members(answers.scenario.run)}"
     tpr = answers.quoted_tpr
     if tpr <= VACUOUS_TPR:
         sentence = (
@@ -131,25 +166,13 @@ def membership(answers: Answers) -> Statement:
         unit=f"caught at {fpr} false alarms",
         sentence=sentence,
         assumptions="For every membership attack, even one that sees each step and knows all "
-        "other records.",
+        "other records. It compares the same people, in and out of the data.",
     )
 
 
 def describe(run: DPSGD) -> str:
     steps = f"{run.steps:,} step{'' if run.steps == 1 else 's'}"
     return f"q = {setting(run.sampling_rate)}, σ = {setting(run.noise_multiplier)}, {steps}"
-
-
-def assumed(run: DPSGD, runs: int) -> str:
-    """
-    >>> assumed(DPSGD(0.1, 1, 10, sampling="fixed", group_size=3), 20)
-    'Fixed or shuffled batches, 3 records added or removed, 20 training runs'
-    """
-    batches = "Poisson sampling" if run.sampling == "poisson" else "Fixed or shuffled batches"
-    change = "replaced" if run.neighbours == "replace" else "added or removed"
-    return (
-        f"{batches}, {counted(run.group_size, 'record')} {change}, {counted(runs, 'training run')}"
-    )
 
 
 def bounded(epsilon: float) -> str:

@@ -13,6 +13,7 @@ from dpscope.accounting.measures import implied_tradeoff
 from dpscope.arrays import Floats
 from dpscope.comparison.divergence import Gap, largest_gap
 from dpscope.generalization.risk import Risks
+from dpscope.parameters import NOISE_MULTIPLIER
 from dpscope_dashboard.serving.jobs import Status
 from dpscope_dashboard.state.scenario import Scenario
 from dpscope_dashboard.work.data import data_of, profile_of
@@ -61,6 +62,15 @@ class Answers:
     def loose_bounds(self) -> EpsilonBounds | None:
         """The bounds on ε, if the upper one may be more than 0.2% too high."""
         return loose_bounds(self.scenario.mechanism, delta=self.scenario.delta)
+
+    @property
+    def microbatched_epsilon(self) -> float | None:
+        """ε if microbatches are clipped, which halves σ. None where that is below its limit."""
+        scenario, noise = self.scenario, self.scenario.noise_multiplier / 2
+        if 0 < noise < NOISE_MULTIPLIER.low:
+            return None
+        halved = scenario.assumptions.mechanism(scenario.sampling_rate, noise, scenario.steps)
+        return upper_epsilon(halved, delta=scenario.delta)
 
     @property
     def advantage(self) -> float:

@@ -15,7 +15,7 @@ from dpscope_dashboard.wording.rounding import (
     setting,
     up,
 )
-from dpscope_dashboard.wording.statements import Statement, assumed, describe
+from dpscope_dashboard.wording.statements import Statement, describe, in_full, privacy
 from dpscope_dashboard.work.answers import Answers
 
 _WORDS = {
@@ -93,17 +93,31 @@ def measured(answers: Answers, value: float, *, is_target: bool = False) -> str:
 
 def statement(answers: Answers, solution: Solution) -> Statement:
     wanted = measured(answers, solution.target.value, is_target=True)
-    return worded(solution, wanted=wanted, achieved=measured(answers, solution.achieved))
+    achieved = measured(answers, solution.achieved)
+    warnings: tuple[str, ...] = ()
+    if solution.target.name == "epsilon":
+        warnings = privacy(Answers(solution.scenario)).warnings
+    elif solution.target.is_floor and (profile := answers.profile.result):
+        achieved += (
+            f". That is a mean over independent, wholly unknown records, at "
+            f"{percent_setting(profile.confidence)} confidence, and the percentage is an estimate"
+        )
+        warnings = answers.data_warnings
+    return worded(solution, wanted=wanted, achieved=achieved, warnings=warnings)
 
 
-def worded(solution: Solution, *, wanted: str, achieved: str) -> Statement:
+def worded(
+    solution: Solution, *, wanted: str, achieved: str, warnings: tuple[str, ...] = ()
+) -> Statement:
     solved, (lead, unit, superlative) = solution.scenario, _WORDS[solution.name]
     return Statement(
         title=f"The {superlative} for {wanted}",
         lead=lead,
         figure=exact(solution.value),
         unit=unit,
-        sentence=f"With {describe(solved.run)}, training has {achieved}.",
-        assumptions=f"{assumed(solved.run, solved.runs)}. The value is on the safe side, and "
-        "within 0.5% of the target unless a whole step, a whole record or a limit is in the way.",
+        sentence=f"On {setting(solved.dataset_size)} records, with {describe(solved.run)}, "
+        f"training has {achieved}.",
+        assumptions=f"{in_full(solved)} The value is on the safe side, and within 0.5% of the "
+        "target unless a whole step, a whole record or a limit is in the way.",
+        warnings=warnings,
     )

@@ -58,7 +58,8 @@ def outcome_of(scenario: Scenario, plan: Plan) -> Status[Outcome]:
 def applied(scenario: Scenario) -> Scenario:
     """The lab's best run, on the sliders, as a plan for a fresh run.
 
-    Its training error stays behind: it was the best of several, and the sliders pay for one.
+    Its training error comes too, marked as the lab's. The model was the best of several and the
+    sliders pay for one, so only the lab's own certificate is about that model.
     """
     plans = started(scenario)
     if (outcome := outcome_of(scenario, plans[-1]).result if plans else None) is None:
@@ -70,4 +71,6 @@ def applied(scenario: Scenario) -> Scenario:
         steps=run.steps,
         sampling=run.sampling,
         dataset_size=outcome.training_size,
+        training_error=outcome.model.training_error,
+        training_error_source="lab",
     )

@@ -65,7 +65,7 @@ class Risks:
         return pac_bayes(training_error, nats, dataset_size=self.dataset_size, failure=failure)
 
     def average(self, training_error: float) -> float:
-        """On true error averaged over repeats of it all. It is no guarantee for any one."""
+        """On true error averaged over fresh datasets. It is no guarantee for any one dataset."""
         return kl_upper_limit(training_error, self._average_budget)
 
     def kappa_for(self, bound: float, training_error: float) -> float:

@@ -90,8 +90,8 @@ def calibrate_batch_size(
     size = int(DATASET_SIZE.check(dataset_size))
     if assumptions.sampling == "fixed":
         raise ValueError(
-            "sampling must be poisson to solve for a batch size, got 'fixed'. With fixed batches "
-            "the batch size does not change the guarantee: solve for noise or epochs."
+            "When each record is used once an epoch, the batch size does not change the "
+            "guarantee. Solve for noise or epochs."
         )
     least_rate = max(SAMPLING_RATE.low, EPOCHS.check(epochs) / (STEPS.high // assumptions.runs))
     least = min(math.ceil(least_rate * size * (1 + 1e-12)), size)

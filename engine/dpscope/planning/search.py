@@ -77,7 +77,7 @@ def boundary(
             return setting
         else:
             raise ValueError(
-                f"The target {target.name} = {target.value:g} cannot be reached: even {at_best} "
+                f"The target {target.label} of {target.value:g} cannot be reached: even {at_best} "
                 f"gives about {found:.3g}. Relax the target, or change another setting."
             )
 

@@ -43,6 +43,13 @@ RELATIVE_ERROR = dataclasses.replace(
 TARGETS = {target.name: target for target in (EPSILON, ADVANTAGE, TPR, RELATIVE_ERROR)}
 COMPANIONS = {"epsilon": "delta", "tpr": "fpr", "relative_error": "profile"}
 """The second argument that a target needs."""
+_MEASURED = {
+    "epsilon": "ε",
+    "advantage": "advantage",
+    "tpr": "true-positive rate",
+    "relative_error": "reconstruction floor",
+    "target_risk": "true error",
+}
 
 
 class TargetOptions(TypedDict, total=False):
@@ -77,14 +84,20 @@ class Target:
         if name == "tpr":
             if value <= (fpr := FPR.check(options["fpr"])):
                 raise ValueError(
-                    f"tpr must be above fpr ({fpr:g}), got {value:g}. Guessing at random catches "
-                    "as many members as non-members, so no run can meet that target."
+                    f"The target true-positive rate ({value:g}) must be above the false-positive "
+                    f"rate ({fpr:g}). Guessing at random catches as many members as non-members, "
+                    "so no run can meet it."
                 )
             return cls(name, value, lambda run: 1 - tradeoff(run, fpr=fpr))
         if name == "advantage":
             return cls(name, value, advantage)
         profile = options["profile"]
         return cls(name, value, lambda run: reconstruction_floor(run, profile).relative_error)
+
+    @property
+    def label(self) -> str:
+        """What is measured, in words."""
+        return _MEASURED[self.name]
 
     @property
     def is_floor(self) -> bool:

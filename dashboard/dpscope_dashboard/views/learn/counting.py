@@ -30,7 +30,7 @@ def what_epsilon_means(scenario: Scenario) -> Node:
     return slide(
         [
             Fact("One answer shifts the odds", f"≤ {up(math.exp(epsilon))}×", "for any output"),
-            ceiling("Guessing that answer", found.most_accuracy),
+            ceiling("Guessing it, from even odds", found.most_accuracy),
             Fact("Error of randomized response", response, note),
             Fact("Error of the noisy count", laplace, note),
         ],

@@ -3,13 +3,14 @@
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from dpscope.parameters import GROUP_SIZE, NEIGHBOURS, RUNS, SAMPLING, Choice, Parameter
+from dpscope.parameters import GROUP_SIZE, RUNS, SAMPLING, Choice, Parameter
 from dpscope_dashboard.live.cards import Bar, bars, panel
 from dpscope_dashboard.live.controls import box, chooser
 from dpscope_dashboard.live.nodes import Node, element
 from dpscope_dashboard.state.recipes import counted
 from dpscope_dashboard.state.scenario import Scenario
-from dpscope_dashboard.wording.statements import NOT_COVERED, bounded
+from dpscope_dashboard.wording.assumptions import neighbours_under
+from dpscope_dashboard.wording.statements import NOT_COVERED, bounded, microbatching
 from dpscope_dashboard.work.answers import Answers
 
 
@@ -17,10 +18,11 @@ def tab(answers: Answers) -> Node:
     scenario = answers.scenario
     sizes = {k: counted(k, "record") for k in _around(scenario.group_size, [1, 2, 5])}
     runs = {count: counted(count, "run") for count in _around(scenario.runs, [1, 5, 20])}
+    neighbours = neighbours_under(scenario.sampling)
     return element(
         "div.grid",
         _cost(scenario, SAMPLING, SAMPLING.options),
-        _cost(scenario, NEIGHBOURS, NEIGHBOURS.options),
+        _cost(scenario, neighbours, neighbours.options),
         _cost(scenario, GROUP_SIZE, sizes),
         _cost(scenario, RUNS, runs),
         panel(
@@ -28,9 +30,8 @@ def tab(answers: Answers) -> Node:
             element(
                 "p.note",
                 "Accumulating clipped gradients over several passes or devices changes nothing: "
-                "enter the whole batch behind one noisy update as the batch size. Clipping the "
-                "mean gradient of several records instead halves the effective noise, and gives "
-                f"{_microbatched(scenario)}.",
+                "enter the whole batch behind one noisy update as the batch size. "
+                + microbatching(answers),
             ),
         ),
         panel("What the other answers cover", element("p.note", _coverage(scenario))),
@@ -62,15 +63,6 @@ def _cost(scenario: Scenario, rule: Parameter | Choice, labels: Mapping[Any, str
 
 def _around(current: int, usual: list[int]) -> Iterable[int]:
     return usual if current in usual else sorted([*usual[:-1], current])
-
-
-def _microbatched(scenario: Scenario) -> str:
-    try:
-        return bounded(
-            Answers(scenario.changed(noise_multiplier=scenario.noise_multiplier / 2)).epsilon
-        )
-    except ValueError:
-        return "less noise than dpscope covers"
 
 
 def _coverage(scenario: Scenario) -> str:
