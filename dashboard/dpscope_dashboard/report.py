@@ -45,12 +45,7 @@ def as_text(answers: Answers) -> str:
 
 
 def as_json(answers: Answers) -> str:
-    scenario, run, baseline = (
-        answers.scenario,
-        answers.scenario.run,
-        answers.scenario.baseline_mechanism,
-    )
-
+    scenario, run = answers.scenario, answers.scenario.run
     floor, record, profile = answers.floor, answers.record, answers.profile.result
     document = {
         "format": "dpscope-report",
@@ -89,16 +84,7 @@ def as_json(answers: Answers) -> str:
             "risk_bound": _number(record.risk if record else None),
             "average_risk_bound": _number(record.average_risk if record else None),
         },
-        "delta_divergence": {
-            "baseline": {
-                **(_run(baseline) if isinstance(baseline, dpscope.DPSGD) else {}),
-                "description": scenario.baseline.describe(),
-                "epsilon": _number(answers.baseline_epsilon),
-            },
-            "run_over_baseline": answers.run_gap.size,
-            "baseline_over_run": answers.baseline_gap.size,
-            "error": DIVERGENCE_ERROR,
-        },
+        "delta_divergence": _divergence(answers),
     }
     return json.dumps(document, indent=2, allow_nan=False)
 
@@ -145,6 +131,22 @@ def paragraph(statement: Statement) -> str:
     body = (textwrap.indent(textwrap.fill(line, WIDTH - 2), "  ") for line in lines if line)
     headline = figure if statement.figure else statement.absent
     return "\n".join([f"{statement.title}: {headline}", *body])
+
+
+def _divergence(answers: Answers) -> dict[str, object]:
+    scenario, problem = answers.scenario, answers.scenario.baseline_problem
+    baseline = None if problem else scenario.baseline_mechanism
+    return {
+        "baseline": {
+            **(_run(baseline) if isinstance(baseline, dpscope.DPSGD) else {}),
+            "description": scenario.baseline.describe(),
+            "epsilon": _number(None if problem else answers.baseline_epsilon),
+        },
+        "run_over_baseline": _number(None if problem else answers.run_gap.size),
+        "baseline_over_run": _number(None if problem else answers.baseline_gap.size),
+        "error": DIVERGENCE_ERROR,
+        "warnings": [problem] if problem else divergence_statements.comparison(answers).warnings,
+    }
 
 
 def _assumptions(run: dpscope.DPSGD, runs: int) -> dict[str, object]:

@@ -110,20 +110,19 @@ class DPSGD(Mechanism):
         q, sigma, size = self.sampling_rate, self.noise_multiplier, self.group_size
         if uses := unsampled_uses(self):
             if sigma == 0:
-                return RevealingLoss(1, noiseless=True)
+                return RevealingLoss(1, 1, noiseless=True)
             return GaussianLoss(sensitivity(self) * math.sqrt(uses) / sigma)
         if sigma == 0:
-            return RevealingLoss(any_of([q], size * self.steps), noiseless=True)
+            exposed = any_of([q], size * self.steps)
+            # Only a replacement can prove a record absent: otherwise it may have gone unsampled.
+            absence = exposed if self.neighbours == "replace" else 0
+            return RevealingLoss(exposed, absence, noiseless=True)
         if self.neighbours == "replace":
             return GridLoss((Uses(ReplacedRecordPair(q, sigma), self.steps),))
         return GridLoss((Uses(SampledGaussianPair(q, sigma, size), self.steps),))
 
     def _record_loss(self) -> PrivacyLoss:
-        if self.group_size > 1:
-            raise ValueError(
-                f"group_size must be 1 for leakage, reconstruction floors and generalization, "
-                f"got {self.group_size}. Several records a person are not covered."
-            )
+        _check_one_record(self.group_size)
         run = DPSGD(self.sampling_rate, self.noise_multiplier, self.steps, sampling=self.sampling)
         return run._loss()
 
@@ -137,8 +136,8 @@ def unsampled_uses(run: DPSGD) -> int:
     return 0 if sampled else passes(run.sampling_rate, run.steps)
 
 
-def sensitivity(run: DPSGD) -> int:
-    """How many clipping norms a step's sum can move when it holds all of a person's records."""
+def sensitivity(run: "DPSGD | PerPerson") -> int:
+    """How far a person can move a sum that holds all their records, if one record moves it by 1."""
     return run.group_size * (2 if run.neighbours == "replace" else 1)
 
 
@@ -166,7 +165,7 @@ class Laplace(Mechanism):
 
     def _loss(self) -> PrivacyLoss:
         if self.scale == 0:
-            return RevealingLoss(1, noiseless=True)
+            return RevealingLoss(1, 1, noiseless=True)
         return GridLoss((Uses(LaplacePair(math.nextafter(1 / self.scale, math.inf)), 1),))
 
 
@@ -181,7 +180,7 @@ class RandomizedResponse(Mechanism):
 
     def _loss(self) -> PrivacyLoss:
         if self.epsilon == 0:
-            return RevealingLoss(0)
+            return RevealingLoss(0, 0)
         return GridLoss((Uses(RandomizedResponsePair(self.epsilon), 1),))
 
 
@@ -199,7 +198,53 @@ class WorstCase(Mechanism):
         check_fields(self, parameters.PURE_EPSILON, parameters.FAILURE)
 
     def _loss(self) -> PrivacyLoss:
-        return combine([RevealingLoss(self.delta), RandomizedResponse(self.epsilon)._loss()], 1)
+        revealing = RevealingLoss(self.delta, self.delta)
+        return combine([revealing, RandomizedResponse(self.epsilon)._loss()], 1)
+
+
+@dataclass(frozen=True)
+class PerPerson(Mechanism):
+    """A mechanism that is described for one record, when `group_size` records change together.
+
+    docs/comparison.md has the proofs. Raise `ValueError` for a case that they do not cover.
+    """
+
+    plain: Mechanism
+    neighbours: str
+    group_size: int
+
+    def __post_init__(self) -> None:
+        self._loss()
+
+    def _loss(self) -> PrivacyLoss:
+        times = sensitivity(self)
+        match self.plain:
+            case Gaussian(noise_multiplier=0) | Laplace(scale=0):
+                return self.plain._loss()
+            case Gaussian(noise_multiplier=sigma):
+                return GaussianLoss(times / sigma)
+            case Laplace(scale=scale) if scale >= SCALE.low * times:
+                return GridLoss((Uses(LaplacePair(math.nextafter(times / scale, math.inf)), 1),))
+            case Laplace(scale=scale):
+                raise ValueError(
+                    f"Laplace noise needs a scale of at least {SCALE.low * times:g} when a person "
+                    f"can move the query by {times}, and this has {scale:g}."
+                )
+            case RandomizedResponse():
+                return combine([self.plain._loss()], self.group_size)
+            case WorstCase():
+                raise ValueError(
+                    "The worst case of (ε, δ) describes adding or removing one record. It has no "
+                    "curve for a replaced record, or for several records a person."
+                )
+        raise ValueError(f"Only a plain mechanism can take on assumptions, got {self.plain}.")
+
+    def _record_loss(self) -> PrivacyLoss:
+        _check_one_record(self.group_size)
+        return self.plain._record_loss()
+
+    def _steps(self) -> int:
+        return self.group_size if isinstance(self.plain, RandomizedResponse) else 1
 
 
 @dataclass(frozen=True)
@@ -245,17 +290,26 @@ def compose(*mechanisms: Mechanism, repeat: int = 1) -> Mechanism:
     leaves = whole._leaves()
     if len(leaves) > MAX_PARTS:
         raise ValueError(f"mechanisms must be at most {MAX_PARTS} kinds, got {len(leaves):,}.")
-    relations = {(run.neighbours, run.group_size) for run in leaves if isinstance(run, DPSGD)}
+    stating = {leaf for leaf in leaves if isinstance(leaf, (DPSGD, PerPerson))}
+    relations = {(leaf.neighbours, leaf.group_size) for leaf in stating}
     if len(relations) > 1:
         raise ValueError(
             f"mechanisms must share their neighbours and group_size, got {sorted(relations)}."
         )
-    if any(size > 1 for _, size in relations) and not all(isinstance(m, DPSGD) for m in leaves):
+    if any(size > 1 for _, size in relations) and stating != leaves:
         raise ValueError(
             "mechanisms must all be DPSGD when one has a group_size above 1, got others. Those "
             "describe one record: write Gaussian noise on a group as DPSGD with sampling_rate=1."
         )
     return parts[0] if len(parts) == whole.repeat == 1 else whole
+
+
+def _check_one_record(group_size: int) -> None:
+    if group_size > 1:
+        raise ValueError(
+            f"group_size must be 1 for leakage, reconstruction floors and generalization, "
+            f"got {group_size}. Several records a person are not covered."
+        )
 
 
 def _checked(mechanism: object) -> Mechanism:

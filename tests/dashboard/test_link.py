@@ -4,7 +4,7 @@ from urllib.parse import parse_qs
 import numpy as np
 import pytest
 
-from dpscope import DPSGD, Gaussian, RandomizedResponse, WorstCase, compose
+from dpscope import DPSGD, RandomizedResponse, compose
 from dpscope_dashboard.state.link import read_link, write_link
 from dpscope_dashboard.state.recipes import Part, Recipe
 from dpscope_dashboard.state.scenario import Scenario
@@ -35,8 +35,9 @@ def test_version_2_opens_whole():
     assumed = {"sampling": "fixed", "neighbours": "replace"}
     runs = compose(DPSGD(0.02, 2.5, 625, **assumed), repeat=4)
     assert scenario.mechanism == runs
-    assert scenario.baseline_mechanism == compose(Gaussian(2), WorstCase(0.5, 1e-9), repeat=3)
-    assert scenario.built(scenario.candidate) == compose(runs, RandomizedResponse(0.1))
+    assert str(scenario.baseline) == "gaussian:2,worst:0.5:1e-09,repeat:3"
+    responses = scenario.assumptions.applied_to(RandomizedResponse(0.1))
+    assert scenario.built(scenario.candidate) == compose(runs, responses)
     assert [entry.accuracy for entry in scenario.shortlist] == [None, 96.5]
     assert (scenario.profile, scenario.space, scenario.region) == (
         "mnist",
@@ -109,7 +110,6 @@ def test_a_short_link_by_hand_and_a_mail_programs_tag():
         ("candidate=laplace:-1", "scale must be"),
         ("candidate=repeat:2", "it takes 1 to 4 parts, got 0"),
         ("shortlist=" + "~".join(["laplace:1"] * 7), "at most 6 entries"),
-        ("baseline=dpsgd:1e-6:1:1000", "The baseline cannot follow: steps must"),
         ("region=50:0:50:100", "region must be left:top:right:bottom"),
         ("sigma=2", "'sigma' is not a setting"),
         ("profile=../../etc/passwd", "profile must be fashion-mnist"),

@@ -4,9 +4,11 @@ import math
 import numpy as np
 import pytest
 from dp_accounting import dp_event, pld
+from scipy.stats import binom, norm
 
 import dpscope
-from dpscope import DPSGD, Gaussian, Laplace, compose
+from dpscope import DPSGD, Gaussian, Laplace, RandomizedResponse, WorstCase, compose
+from dpscope.planning.assumptions import Assumptions
 from tests.cases import event_of
 
 EARLY, LATE = DPSGD(0.02, 2, 300), DPSGD(0.01, 0.9, 700)
@@ -73,8 +75,56 @@ def test_composing_in_a_loop():
 def test_a_noiseless_part_exposes_some_records_and_leaves_the_rest():
     whole = compose(DPSGD(0.1, 0, 1), Gaussian(2), repeat=4)
     assert dpscope.epsilon(whole, delta=1e-5) == math.inf
-    hidden = 0.9**4 * (1 - dpscope.advantage(Gaussian(1)))
-    assert dpscope.advantage(whole) == pytest.approx(1 - hidden)
+    # The best attack flags an exposed record, and a Gaussian output above this threshold.
+    threshold = 0.5 - math.log(0.9**4)
+    errors = 0.9**4 * norm.cdf(threshold - 1) + norm.sf(threshold)
+    assert 0 <= dpscope.advantage(whole) - (1 - errors) < 1e-6
+
+
+@pytest.mark.parametrize(
+    ("assumptions", "moved", "responses"),
+    [
+        (Assumptions(group_size=3), 3, 3),
+        (Assumptions(neighbours="replace", runs=2), 2, 1),
+        (Assumptions("fixed", "replace", group_size=2, runs=3), 4, 2),
+    ],
+    ids=str,
+)
+def test_plain_mechanisms_follow_the_assumptions(assumptions, moved, responses):
+    runs = assumptions.runs
+    for plain, event in [
+        (Gaussian(5), dp_event.GaussianDpEvent(5 / moved)),
+        (Laplace(5), dp_event.LaplaceDpEvent(5 / moved)),
+    ]:
+        expected = pld.PLDAccountant().compose(event, runs).get_epsilon(1e-6)
+        found = dpscope.epsilon(assumptions.applied_to(plain), delta=1e-6)
+        assert found == pytest.approx(expected, rel=2e-3)
+    bits = responses * runs
+    chances = binom.pmf(np.arange(bits + 1), bits, 0.75)
+    response = assumptions.applied_to(RandomizedResponse(math.log(3)))
+    advantage = np.abs(chances - chances[::-1]).sum() / 2
+    assert dpscope.advantage(response) == pytest.approx(advantage, abs=1e-6)
+    beside = compose(assumptions.mechanism(1, 5, 3), assumptions.applied_to(Gaussian(5)))
+    assert dpscope.gaussian_dp(beside).mu == pytest.approx(moved * math.sqrt(4 * runs) / 5)
+
+
+@pytest.mark.parametrize(
+    ("assumptions", "plain", "message"),
+    [
+        (Assumptions(group_size=2), WorstCase(1, 1e-5), "no curve"),
+        (Assumptions(neighbours="replace"), WorstCase(1, 0), "no curve"),
+        (Assumptions(group_size=5), Laplace(0.04), "a scale of at least 0.05"),
+        (Assumptions(group_size=2), LATE, "Only a plain mechanism"),
+    ],
+)
+def test_what_no_proof_covers_is_refused(assumptions, plain, message):
+    with pytest.raises(ValueError, match=message):
+        assumptions.applied_to(plain)
+
+
+def test_leakage_is_not_covered_for_a_group():
+    with pytest.raises(ValueError, match="not covered"):
+        dpscope.information_leakage(Assumptions(group_size=2).applied_to(Gaussian(1)))
 
 
 @pytest.mark.parametrize(

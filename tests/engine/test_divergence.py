@@ -16,7 +16,7 @@ from dpscope import (
     delta_divergence,
 )
 from dpscope.comparison.berry_esseen import PRIORS, berry_esseen_bound, normal_limit
-from dpscope.comparison.divergence import DIVERGENCE_ERROR, bayes_error, crossings, extra_success
+from dpscope.comparison.divergence import DIVERGENCE_ERROR, bayes_error, extra_success
 from dpscope.mechanisms import loss_of
 from tests import oracles
 from tests.cases import log_uniform, random_runs, reference
@@ -143,12 +143,60 @@ def test_hyper_priors_weight_the_closed_form_gap(name, density):
         delta_divergence(a, b, hyper_prior="flat")
 
 
-def test_curves_cross_where_their_closed_forms_do():
-    laplace_leads, (rate,) = crossings(Gaussian(1), Laplace(1))
-    assert laplace_leads
-    assert oracles.laplace_fnr(1, rate) == pytest.approx(norm.cdf(norm.isf(rate) - 1), abs=1e-5)
-    assert crossings(Laplace(1), Gaussian(1)) == (False, [rate])
-    assert crossings(Gaussian(1), Gaussian(2)) == (True, [])
+def listed_error(with_record, without, priors):
+    """The Bayes error of the worse direction, from the chance of every output."""
+    errors = [
+        np.minimum(np.outer(pi, with_record), np.outer(1 - pi, without)).sum(axis=1)
+        for pi in (priors, 1 - priors)
+    ]
+    return np.minimum(*errors)
+
+
+def gaussian_outputs(sigma):
+    edges = np.concatenate([[-np.inf], np.linspace(-6 * sigma, 1 + 6 * sigma, 600), [np.inf]])
+    return [np.diff(norm.cdf(edges, centre, sigma)) for centre in (1, 0)]
+
+
+def worst_outputs(epsilon, delta):
+    truth = (1 - delta) / (1 + math.exp(-epsilon))
+    chances = np.array([delta, truth, 1 - delta - truth, 0])
+    return [chances, chances[::-1]]
+
+
+@pytest.mark.parametrize(
+    ("noiseless", "sums"),
+    [
+        (DPSGD(0.5, 0, 1), [[0, 0.5, 0.5], [0, 1, 0]]),
+        (DPSGD(0.01, 0, 3), [[0, 0.99**3, 1 - 0.99**3], [0, 1, 0]]),
+        (DPSGD(0.9, 0, 1), [[0, 0.1, 0.9], [0, 1, 0]]),
+        (DPSGD(0.5, 0, 1, neighbours="replace"), [[0, 0.5, 0.5], [0.5, 0.5, 0]]),
+    ],
+    ids=str,
+)
+@pytest.mark.parametrize(
+    ("other", "outputs"),
+    [
+        (Gaussian(1), gaussian_outputs(1)),
+        (Gaussian(0.3), gaussian_outputs(0.3)),
+        (RandomizedResponse(math.log(2)), worst_outputs(math.log(2), 0)),
+        (WorstCase(2, 0.1), worst_outputs(2, 0.1)),
+    ],
+    ids=["gaussian", "little noise", "response", "worst"],
+)
+def test_a_noiseless_part_against_a_list_of_all_outputs(noiseless, sums, other, outputs):
+    whole, priors = compose(noiseless, other), np.linspace(0, 0.5, 1001)[1:]
+    exact = listed_error(*map(np.kron, sums, outputs), priors)
+    shortfall = exact - bayes_error(whole, priors)
+    assert -1e-12 <= shortfall.min() <= shortfall.max() <= 2e-5
+    cost = (listed_error(*outputs, priors) - exact).max()
+    assert delta_divergence(other, whole) == pytest.approx(cost, abs=DIVERGENCE_ERROR)
+    errors, tolerance = normal_limit(loss_of(whole))
+    assert np.abs(errors[1::2] - exact).max() <= tolerance + 2e-5
+
+
+def test_no_cost_has_no_sign():
+    for a, b in itertools.product([*MIXED, Gaussian(0), DPSGD(1e-5, 0, 90)], repeat=2):
+        assert math.copysign(1, delta_divergence(a, b)) == 1
 
 
 @pytest.mark.parametrize("copies", [1, 30, 1000])

@@ -17,7 +17,7 @@ def pareto_figure(points: list[Point]) -> Figure:
     traces = []
     for efficient, name, colour in (
         (True, "Pareto-efficient", style.RUN),
-        (False, "Beaten by another", style.REFERENCE),
+        (False, "Beaten on Δ and accuracy", style.REFERENCE),
     ):
         chosen = sorted(point for point in points if point.efficient == efficient)
         traces.append(

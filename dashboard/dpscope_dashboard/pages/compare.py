@@ -11,15 +11,20 @@ $R(\pi) = \min(\pi, 1-\pi)\,(1 - \delta(|\mathrm{logit}\,\pi|))$. Choosing $B$ o
 $\Delta(A\|B) = \max_\pi\,(R_A(\pi) - R_B(\pi))_+$. That is also the least $\kappa$ with
 $\mathrm{tpr}_A(\alpha + \kappa) + \kappa \ge \mathrm{tpr}_B(\alpha)$ at every false-positive rate
 $\alpha$. It is 0 just when $B$ dominates $A$. The larger of the two directions is a distance.
+We estimate it to within 0.0005, so a figure of 0 does not prove dominance.
 
 **Hyper-priors.** With a density $\Psi$ over priors, we take
 $\max_\pi \Psi(\pi)\,(R_A - R_B)_+$. This form is our own definition. Jeffreys' density is
 $\mathrm{Beta}(\tfrac12, \tfrac12)$, and the U-quadratic one is $12(\pi - \tfrac12)^2$.
 
-**Mechanisms.** Gaussian and Laplace noise act on a query of sensitivity 1. Randomized response
-tells one bit truly at odds of $e^\varepsilon$ to 1. The worst case of $(\varepsilon, \delta)$
-reveals a record with chance δ and otherwise gives that response. DP-SGD parts follow the
-assumptions on the Privacy page. Calibrating scales the noise of all of a side's parts alike.
+**Mechanisms.** Gaussian and Laplace noise act on a query that one record moves by 1. Randomized
+response tells each record's bit truly at odds of $e^\varepsilon$ to 1. The worst case of
+$(\varepsilon, \delta)$ reveals a record with chance δ and otherwise gives that response.
+Calibrating scales the noise of all of a side's parts alike.
+
+**Assumptions.** Every part follows those on the Privacy page, and runs once in each training run.
+A person with $k$ records moves a query by $k$, or by $2k$ if they are replaced, and gives $k$
+responses. The worst case is covered only for adding or removing one record.
 
 **Composition.** Replace the summed loss by a normal one of the same mean and variance, to get
 $\tilde R$. By the Berry–Esseen inequality $|R - \tilde R| \le \gamma = 0.56 \sum

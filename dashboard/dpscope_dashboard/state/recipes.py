@@ -34,7 +34,7 @@ class Kind(NamedTuple):
     dial: Parameter | None
     """What sets the privacy: a scale of noise, or an ε."""
     build: Callable[..., Mechanism] | None = None
-    """None for DP-SGD, which needs the scenario's assumptions."""
+    """The mechanism for one record and one run. None for DP-SGD."""
 
 
 _NOISE, _SCALE, _EPSILON = parameters.NOISE_MULTIPLIER, parameters.SCALE, parameters.PURE_EPSILON
@@ -76,7 +76,9 @@ class Part(NamedTuple):
         return Part(self.kind, tuple((self.settings | {parameter: value}).values()))
 
     def mechanism(self, assumptions: Assumptions) -> Mechanism:
-        return (KINDS[self.kind].build or assumptions.trained)(*self.values)
+        if build := KINDS[self.kind].build:
+            return assumptions.applied_to(build(*self.values))
+        return assumptions.trained(*self.values)
 
     def describe(self) -> str:
         shown = (
@@ -102,7 +104,7 @@ class Recipe:
         return any(part.kind == "run" for part in self.parts)
 
     def mechanism(self, assumptions: Assumptions) -> Mechanism:
-        """Raise `ValueError` if the parts cannot be composed. None may be of the kind "run"."""
+        """Raise `ValueError` if it is not covered, or too long. No part may be a "run"."""
         parts = (part.mechanism(assumptions) for part in self.parts)
         return dpscope.compose(*parts, repeat=self.repeat)
 

@@ -111,7 +111,7 @@ class Scenario:
         if self.training_error_source == "example" and self.training_error != _EXAMPLE_ERROR:
             object.__setattr__(self, "training_error_source", "entered")
         # Valid settings can still add up to too many steps, or to a case that is not covered.
-        _ = self.mechanism, self.baseline_mechanism, self.kept_scenarios
+        _ = self.mechanism, self.kept_scenarios
         check_entropy(self.min_entropy, self.query_records, self.audited, self.design_tab)
 
     @property
@@ -159,16 +159,16 @@ class Scenario:
 
     @cached_property
     def baseline_mechanism(self) -> Mechanism:
-        try:
-            return self.built(self.baseline)
-        except ValueError as error:
-            raise ValueError(f"The baseline cannot follow: {error}") from None
+        """Raise `ValueError` if there is a `baseline_problem`."""
+        return self.built(self.baseline)
+
+    @cached_property
+    def baseline_problem(self) -> str | None:
+        return self.problem_with(self.baseline)
 
     @cached_property
     def kept_scenarios(self) -> list["Scenario"]:
-        """A brief has no use for the baseline, so none stands in the way of their assumptions."""
-        alone: dict[str, Any] = {"kept": (), "baseline": Recipe.of("gaussian", 1)}
-        return [dataclasses.replace(self, **as_settings(run), **alone) for run in self.kept]
+        return [dataclasses.replace(self, **as_settings(run), kept=()) for run in self.kept]
 
     def is_example(self, name: str) -> bool:
         """Whether a setting only stands in for a measurement that the user has not given."""
@@ -180,8 +180,16 @@ class Scenario:
         return dataclasses.replace(recipe, parts=parts)
 
     def built(self, recipe: Recipe) -> Mechanism:
-        """Every DP-SGD part follows the scenario's assumptions."""
+        """Every part follows the scenario's assumptions."""
         return self.resolved(recipe).mechanism(self.assumptions)
+
+    def problem_with(self, recipe: Recipe) -> str | None:
+        """Why `recipe` is not covered under these assumptions, or None if it is."""
+        try:
+            self.built(recipe)
+        except ValueError as error:
+            return str(error)[0].upper() + str(error)[1:]
+        return None
 
     def changed(self, **values: Any) -> "Scenario":
         """Set some fields, or `batch_size` or `steps`, and keep the others in step.

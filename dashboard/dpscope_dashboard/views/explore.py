@@ -61,7 +61,9 @@ def body(scenario: Scenario) -> Node:
             ),
             card(
                 comparison,
-                chart(divergence_figure(answers), label=f"Chart. {comparison.sentence}"),
+                None
+                if scenario.baseline_problem
+                else chart(divergence_figure(answers), label=f"Chart. {comparison.sentence}"),
                 name="delta-divergence",
                 tool=button("Pin this run as baseline", action="pin"),
             ),

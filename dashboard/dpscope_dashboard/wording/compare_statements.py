@@ -1,10 +1,28 @@
 """The Compare page's findings in plain words."""
 
-from dpscope.comparison.divergence import DIVERGENCE_ERROR, crossings
-from dpscope_dashboard.state.recipes import counted
+import itertools
+
+from dpscope.comparison.divergence import DIVERGENCE_ERROR, Lead, leads
+from dpscope.mechanisms import sensitivity
+from dpscope_dashboard.state.scenario import Scenario
+from dpscope_dashboard.wording.divergence_statements import (
+    NO_DIFFERENCE,
+    UNSEEN,
+    Side,
+    missed_by_divergence,
+    without_figure,
+)
 from dpscope_dashboard.wording.rounding import about
 from dpscope_dashboard.wording.statements import Statement, assumed
-from dpscope_dashboard.work.comparing import Comparison, Copies
+from dpscope_dashboard.work.comparing import Comparison, Copies, epsilon_of
+
+NEEDS_BASELINE = "This needs a baseline that is covered."
+MOST_LEADS = 7
+"""A sentence names this many stretches at most."""
+LEAST_RATE = 1e-6
+"""A sentence passes over a stretch of false-positive rates that is narrower than this."""
+HIGHEST_RATE = 0.9995
+"""From here a rate reads as 100%."""
 
 
 def fine(value: float) -> str:
@@ -17,30 +35,66 @@ def verdict(comparison: Comparison) -> Statement:
     ours, theirs = comparison.candidate_gap.size, comparison.baseline_gap.size
     if min(ours, theirs) >= DIVERGENCE_ERROR:
         sentence = (
-            f"Neither dominates. {_crossing(comparison)} At worst the candidate adds {fine(ours)} "
-            f"to an attacker’s chance of a right guess, and the baseline {fine(theirs)}."
+            f"Neither dominates. {where_safer(leads(*comparison.sides))} At worst the candidate "
+            f"adds {fine(ours)} to the best attacker’s chance of a right guess, and the baseline "
+            f"{fine(theirs)}."
         )
     elif max(ours, theirs) >= DIVERGENCE_ERROR:
         safer, other = ("baseline", "candidate") if ours > theirs else ("candidate", "baseline")
         sentence = (
-            f"The {safer} dominates: no attacker does measurably better against it. Choosing the "
-            f"{other} adds up to {fine(max(ours, theirs))} to the chance of a right guess at who "
-            "was in the data."
+            f"Δ favours the {safer}. Choosing the {other} adds up to {fine(max(ours, theirs))} to "
+            "the best attacker’s chance of a right guess at who was in the data, and choosing the "
+            f"{safer} under {UNSEEN}."
         )
     else:
-        sentence = "The two protect alike against every attacker."
-    parts = scenario.baseline.parts + scenario.candidate.parts
-    trains = any(part.kind in ("run", "dpsgd") for part in parts)
+        sentence = NO_DIFFERENCE
     return Statement(
         title="Δ-divergence",
         lead="Δ ≈",
         figure=fine(ours),
         unit=f"for the candidate, {fine(theirs)} for the baseline",
         sentence=sentence,
-        assumptions=f"Symmetric distance {fine(max(ours, theirs))}. Δ is an estimate, blind to "
-        f"risks under {DIVERGENCE_ERROR}: check ε too. "
-        + (f"{assumed(scenario.run, scenario.runs)}." if trains else "Sensitivity 1."),
+        assumptions=f"Symmetric distance {fine(max(ours, theirs))}. Δ is an estimate, within "
+        f"{DIVERGENCE_ERROR}, and misses rarer events: check ε too. {_shared(scenario)}",
+        warnings=missed_by_divergence(
+            Side("the candidate", ours, epsilon_of(comparison.candidate, scenario)),
+            Side("the baseline", theirs, epsilon_of(comparison.baseline, scenario)),
+            scenario.delta,
+        ),
     )
+
+
+def refusal(scenario: Scenario) -> Statement | None:
+    """What stands in for the verdict if a side is not covered."""
+    reasons = [
+        f"The {side} is not covered. {problem}"
+        for side, recipe in (("baseline", scenario.baseline), ("candidate", scenario.candidate))
+        if (problem := scenario.problem_with(recipe))
+    ]
+    sentence = " ".join([*reasons, "Change it below, or the assumptions on the Privacy page."])
+    return without_figure("Δ-divergence", sentence, _shared(scenario)) if reasons else None
+
+
+def where_safer(found: list[Lead]) -> str:
+    """
+    >>> where_safer([Lead(False, 0, 0.1), Lead(True, 0.1, 0.6), Lead(False, 0.6, 1)])
+    'The baseline is safer below 10.0% and above 60.0% false alarms, the candidate from 10.0% ...'
+    """
+    stretches: dict[str, list[str]] = {}
+    for lead in found if len(found) <= MOST_LEADS else found[:2]:
+        side = "candidate" if lead.second_is_safer else "baseline"
+        stretches.setdefault(side, []).append(_stretch(lead))
+    if not stretches:
+        return "The curves cross."
+    (first, rates), *others = ((side, _listed(each)) for side, each in stretches.items())
+    named = f"The {first} is safer {rates} false alarms"
+    named += "".join(f", the {side} {rates}" for side, rates in others)
+    if len(found) > MOST_LEADS:
+        return f"{named}, and one or the other on {len(found) - 2} more stretches."
+    unnamed = [found[0].start, *(b.start - a.end for a, b in itertools.pairwise(found))]
+    if max(unnamed) >= LEAST_RATE or found[-1].end < HIGHEST_RATE:
+        return f"{named}. Elsewhere Δ cannot tell them apart."
+    return f"{named}."
 
 
 def dominance(rows: list[Copies]) -> str:
@@ -51,23 +105,32 @@ def dominance(rows: list[Copies]) -> str:
         if max(row.candidate_cost, row.baseline_cost) >= DIVERGENCE_ERROR
     ]
     if not costly:
-        return "The two protect alike at every number of copies shown"
+        return "Δ cannot tell the two apart at any number of copies shown"
     last = costly[-1]
     if last[1] and last[2]:
-        return f"Neither dominates, even after {counted(last[0], 'run')} of each"
+        copies = "one copy" if last[0] == 1 else f"{last[0]:,} copies"
+        return f"Neither dominates, even with {copies} of each"
     while costly and costly[-1][1:] == last[1:]:
         first = costly.pop()[0]
     safer = "baseline" if last[1] else "candidate"
     if first == 1:
-        return f"The {safer} dominates from the start, and copies do not change that"
-    return f"Dominance emerges: by {first:,} copies of each, the {safer} dominates"
+        return f"Δ favours the {safer} from the start, and no number of copies shown reverses that"
+    return f"By {first:,} copies of each, Δ favours the {safer}"
 
 
-def _crossing(comparison: Comparison) -> str:
-    candidate_first, rates = crossings(comparison.baseline, comparison.candidate)
-    if not rates:
-        return "The curves cross."
-    first, second = ("candidate", "baseline") if candidate_first else ("baseline", "candidate")
-    more = f", and they cross {counted(len(rates) - 1, 'more time')}" if len(rates) > 1 else ""
-    rate = about(100 * rates[0])
-    return f"The {first} is safer below {rate}% false alarms, then the {second}{more}."
+def _shared(scenario: Scenario) -> str:
+    kinds = {part.kind for part in scenario.baseline.parts + scenario.candidate.parts}
+    queries = kinds & {"gaussian", "laplace"}
+    moved = f" So a query has sensitivity {sensitivity(scenario.run)}." if queries else ""
+    return f"Both sides: {assumed(scenario.run, scenario.runs)}.{moved}"
+
+
+def _stretch(lead: Lead) -> str:
+    start, end = (f"{about(100 * rate)}%" for rate in (lead.start, lead.end))
+    if lead.start < LEAST_RATE:
+        return f"below {end}"
+    return f"above {start}" if lead.end >= HIGHEST_RATE else f"from {start} to {end}"
+
+
+def _listed(items: list[str]) -> str:
+    return " and ".join(filter(None, [", ".join(items[:-1]), items[-1]]))

@@ -1,13 +1,40 @@
 """The Δ-divergence between a run and its baseline, in plain words."""
 
+from typing import NamedTuple
+
 from dpscope.comparison.divergence import DIVERGENCE_ERROR
-from dpscope_dashboard.wording.statements import Statement, bounded
+from dpscope.planning.assumptions import Assumptions
+from dpscope_dashboard.wording.rounding import setting
+from dpscope_dashboard.wording.statements import NOT_COVERED, Statement, assumed, bounded
 from dpscope_dashboard.work.answers import Answers
 
 MEANING = "that much more chance of a right guess at who was in the data"
+UNSEEN = 2 * DIVERGENCE_ERROR
+"""An estimate that is under its own error may stand for a Δ of almost this much."""
+NO_DIFFERENCE = (
+    f"Δ cannot tell the two apart: choosing either adds under {UNSEEN} to the best attacker’s "
+    "chance of a right guess."
+)
+MUCH_LARGER_FACTOR, MUCH_LARGER_MARGIN = 1.1, 0.01
+"""One ε is much larger than another from this many times it, plus the margin."""
+
+
+class Side(NamedTuple):
+    name: str
+    cost: float
+    """The Δ of choosing this side over the other."""
+    epsilon: float
 
 
 def comparison(answers: Answers) -> Statement:
+    scenario, title = answers.scenario, "Δ-divergence from the baseline"
+    baseline = f"Baseline: {scenario.baseline.describe()}"
+    if problem := scenario.baseline_problem:
+        return without_figure(
+            title,
+            f"The baseline is not covered. {problem} Pin another, or change it on Compare.",
+            f"{baseline}. {assumed(scenario.run, scenario.runs)}.",
+        )
     ours, theirs = answers.run_gap.size, answers.baseline_gap.size
     run_costs, baseline_costs = ours >= DIVERGENCE_ERROR, theirs >= DIVERGENCE_ERROR
     if run_costs and baseline_costs:
@@ -15,26 +42,51 @@ def comparison(answers: Answers) -> Statement:
             f"Neither is safer against every attacker: this run is up to {divergence(ours)} more "
             f"vulnerable, and the baseline up to {divergence(theirs)}."
         )
-    elif run_costs:
+    elif run_costs or baseline_costs:
         sentence = (
-            f"This run is up to {divergence(ours)} more vulnerable: {MEANING}. It is never "
-            "measurably safer."
-        )
-    elif baseline_costs:
-        sentence = (
-            f"The baseline is up to {divergence(theirs)} more vulnerable: {MEANING}. It is "
-            "never measurably safer."
+            f"{'This run' if run_costs else 'The baseline'} is up to "
+            f"{divergence(max(ours, theirs))} more vulnerable: {MEANING}. It is never safer by "
+            f"{UNSEEN} or more."
         )
     else:
-        sentence = "This run and the baseline protect alike against every attacker."
+        sentence = NO_DIFFERENCE
+    followed = "" if scenario.assumptions == Assumptions() else " under this run’s assumptions"
     return Statement(
-        title="Δ-divergence from the baseline",
+        title=title,
         lead="Δ ≈",
         figure=divergence(ours),
         unit=f"extra risk here, {divergence(theirs)} the other way",
         sentence=sentence,
-        assumptions=f"An estimate, within {2 * DIVERGENCE_ERROR}. Baseline: "
-        f"{answers.scenario.baseline.describe()}, {bounded(answers.baseline_epsilon)}.",
+        assumptions=f"An estimate, within {UNSEEN}. {baseline}, "
+        f"{bounded(answers.baseline_epsilon)}{followed}.",
+        warnings=missed_by_divergence(
+            Side("this run", ours, answers.epsilon),
+            Side("the baseline", theirs, answers.baseline_epsilon),
+            scenario.delta,
+        ),
+    )
+
+
+def missed_by_divergence(first: Side, second: Side, delta: float) -> tuple[str, ...]:
+    """A warning if Δ finds no cost in choosing a side whose ε is much the larger."""
+    return tuple(
+        f"Δ misses rare events that ε counts: at δ = {setting(delta)}, {side.name} has "
+        f"{bounded(side.epsilon)} and {other.name} {bounded(other.epsilon)}."
+        for side, other in ((first, second), (second, first))
+        if side.cost < DIVERGENCE_ERROR
+        and side.epsilon > MUCH_LARGER_FACTOR * other.epsilon + MUCH_LARGER_MARGIN
+    )
+
+
+def without_figure(title: str, reason: str, assumptions: str) -> Statement:
+    return Statement(
+        title=title,
+        lead="",
+        figure=None,
+        absent=NOT_COVERED,
+        unit="",
+        sentence=reason,
+        assumptions=assumptions,
     )
 
 

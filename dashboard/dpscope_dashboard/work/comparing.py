@@ -43,7 +43,7 @@ class Comparison:
 
     @classmethod
     def of(cls, scenario: Scenario) -> "Comparison":
-        """Raise `ValueError` if the candidate is beyond a limit, or not covered."""
+        """Raise `ValueError` if a side is beyond a limit, or not covered."""
         return cls(scenario, scenario.baseline_mechanism, scenario.built(scenario.candidate))
 
     @property
@@ -100,7 +100,9 @@ def epsilon_of(mechanism: Mechanism, scenario: Scenario) -> float:
 
 def _calibrated_side(scenario: Scenario, side: str) -> Scenario:
     recipe, epsilon = getattr(scenario, side), scenario.common_epsilon
-    if [part.kind for part in recipe.parts] == ["worst"] and recipe.repeat == 1:
+    if problem := scenario.problem_with(recipe):
+        raise ValueError(problem)
+    if [part.kind for part in recipe.parts] == ["worst"] and recipe.repeat == scenario.runs == 1:
         return scenario.changed(**{side: Recipe.of("worst", epsilon, scenario.delta)})
 
     def scaled(factor: float) -> Scenario:

@@ -31,7 +31,7 @@ def sweep_of(scenario: Scenario) -> Status[Sweep]:
         "steps": steps,
         "epsilon": scenario.common_epsilon,
         "delta": scenario.delta,
-        "baseline": scenario.baseline_mechanism,
+        "baseline": None if scenario.baseline_problem else scenario.baseline_mechanism,
         "blind_guess": scenario.blind_guess,
         "assumptions": scenario.assumptions,
     }

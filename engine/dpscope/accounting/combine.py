@@ -20,10 +20,11 @@ def combine(losses: Sequence[PrivacyLoss], repeat: int) -> PrivacyLoss:
         rest = [loss for loss in losses if not isinstance(loss, RevealingLoss)]
         rest += [loss.rest for loss in revealing if loss.rest]
         exposed = any_of([loss.exposed for loss in revealing], repeat)
+        absence = any_of([loss.absence_exposed for loss in revealing], repeat)
         noiseless = any(loss.noiseless for loss in revealing)
         if rest and not (exposed or noiseless):
             return combine(rest, repeat)
-        return RevealingLoss(exposed, combine(rest, repeat) if rest else None, noiseless)
+        return RevealingLoss(exposed, absence, combine(rest, repeat) if rest else None, noiseless)
 
     variance = repeat * sum(loss.mu**2 for loss in losses if isinstance(loss, GaussianLoss))
     steps: Counter[Pair] = Counter()

@@ -12,12 +12,17 @@ from dpscope.arrays import ULP, Floats
 from dpscope.cache import CACHE
 from dpscope.parameters import DELTA
 
+KNOT_DECIMALS = 7
+"""Between knots any closer than this, the slope of δ would be mostly rounding."""
+
 
 @dataclass(frozen=True)
 class RevealingLoss:
     """With chance `exposed` a record is given away outright. Otherwise it has the loss `rest`."""
 
     exposed: float
+    absence_exposed: float
+    """The chance that a record's absence is given away. It is at most `exposed`."""
     rest: PrivacyLoss | None = None
     noiseless: bool = False
     """A step without noise has ε = ∞, even for a δ that would cover the chance of exposure."""
@@ -40,6 +45,8 @@ class RevealingLoss:
 
     @CACHE.memoize
     def curves(self) -> DeltaCurves:
+        if self.rest and self.absence_exposed < self.exposed < 1:
+            return DeltaCurves.of(self._lopsided(self.rest.curves()))
         return DeltaCurves.of(self._exposing(self.rest.curves().worst if self.rest else None))
 
     def tail_curve(self, delta: float) -> DeltaCurve:
@@ -54,7 +61,37 @@ class RevealingLoss:
     def log_moments(self) -> Floats:
         return np.full_like(MOMENT_ORDERS, self.most())
 
+    def _lopsided(self, hidden: DeltaCurves) -> DeltaCurve:
+        """Staying hidden is itself evidence of absence, which lowers every finite loss by `shift`.
+
+        docs/comparison.md derives both directions.
+        """
+        present, absent = self.exposed, self.absence_exposed
+        shift = math.log1p(-absent) - math.log1p(-present)
+
+        def both_directions(epsilons: Floats) -> tuple[Floats, Floats]:
+            below = np.maximum(shift - epsilons, 0)
+            add = np.where(
+                below > 0,
+                np.exp(-below) * hidden.remove.at(below) - np.expm1(-below),
+                hidden.add.at(np.maximum(epsilons - shift, 0)),
+            )
+            remove = hidden.remove.at(epsilons + shift)
+            return present + (1 - present) * remove, absent + (1 - absent) * add
+
+        bends = np.append(np.abs(hidden.remove.epsilons - shift), hidden.add.epsilons + shift)
+        knots = np.union1d(0.0, bends)
+        # Between those both directions are linear in e^ε. The worse also bends where they cross.
+        gaps = np.subtract(*both_directions(knots))
+        left = np.flatnonzero(gaps[:-1] * gaps[1:] < 0)
+        share = np.minimum(gaps[left + 1] / (gaps[left + 1] - gaps[left]), 1 - ULP)
+        crossings = knots[left + 1] + np.log1p(share * np.expm1(knots[left] - knots[left + 1]))
+        knots = np.unique(np.append(knots, crossings).clip(0).round(KNOT_DECIMALS))
+        worst = np.maximum(*both_directions(knots))
+        return DeltaCurve(knots, np.minimum(worst * ROUNDING_MARGIN, 1))
+
     def _exposing(self, hidden: DeltaCurve | None) -> DeltaCurve:
+        """As if absence were exposed as often as presence, which can only raise δ."""
         # The second knot only has to be so far out that e^−ε is nothing.
         hidden = hidden or DeltaCurve(np.array([0.0, 700.0]), np.zeros(2))
         deltas = (self.exposed + (1 - self.exposed) * hidden.deltas) * (1 + 16 * ULP)

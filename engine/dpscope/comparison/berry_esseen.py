@@ -56,9 +56,13 @@ def telling_copies(mechanism: Mechanism) -> int:
 
 @CACHE.memoize
 def normal_limit(loss: PrivacyLoss) -> NormalLimit:
-    if isinstance(loss, RevealingLoss):  # An attacker can err only on what stays hidden.
-        errors, tolerance = normal_limit(loss.rest) if loss.rest else (PRIORS, 0.0)
-        return NormalLimit((1 - loss.exposed) * errors, (1 - loss.exposed) * tolerance)
+    # The chances that nothing is exposed, with the record and without. Only then can one err.
+    present = absent = 1.0
+    if isinstance(loss, RevealingLoss):
+        present, absent = 1 - loss.exposed, 1 - loss.absence_exposed
+        if loss.rest is None or present == 0:
+            return NormalLimit(present * PRIORS, 0.0)
+        loss = loss.rest
     if isinstance(loss, GaussianLoss):
         totals = np.array(GaussianPair(loss.mu).moments())
     else:
@@ -66,14 +70,14 @@ def normal_limit(loss: PrivacyLoss) -> NormalLimit:
         totals = np.sum([steps * np.array(pair.moments()) for pair, steps in loss.parts], axis=0)
     p, q = (Moments(*total) for total in totals.tolist())
     if min(p.variance, q.variance) < LEAST_DEVIATION**2:
-        return NormalLimit(0 * PRIORS, 0.5)
+        return NormalLimit(0 * PRIORS, absent / 2)
     tolerance = CONSTANT * max(each.skew / each.variance**1.5 for each in (p, q))
-    errors = np.minimum(_least_error(PRIORS, p, q), _least_error(1 - PRIORS, p, q))
-    return NormalLimit(errors, tolerance)
+    errors = [_least_error(absent * pi, present * (1 - pi), p, q) for pi in (PRIORS, 1 - PRIORS)]
+    return NormalLimit(np.minimum(*errors), absent * tolerance)
 
 
-def _least_error(priors: Floats, p: Moments, q: Moments) -> Floats:
-    """The least, over thresholds t, of π·Q(L > t) + (1 − π)·P(L ≤ t) for normal laws.
+def _least_error(q_weight: Floats, p_weight: Floats, p: Moments, q: Moments) -> Floats:
+    """The least, over thresholds t, of the weighted sum of Q(L > t) and P(L ≤ t) for normal laws.
 
     With t = Q's mean + z of its deviations, the two weighted densities are equal where
     a·z² + 2b·z + c = 0. The least is at one of those roots, or at an infinite t.
@@ -81,10 +85,10 @@ def _least_error(priors: Floats, p: Moments, q: Moments) -> Floats:
     ratio = math.sqrt(q.variance / p.variance)
     shift = (p.mean - q.mean) / math.sqrt(p.variance)
     a, b = ratio**2 - 1, -ratio * shift
-    c = shift**2 + 2 * np.log(priors / (1 - priors) / ratio)
+    c = shift**2 + 2 * np.log(q_weight / p_weight / ratio)
     larger = -b + np.sqrt(np.maximum(b**2 - a * c, 0))  # b ≤ 0, so nothing cancels.
     with np.errstate(divide="ignore", invalid="ignore", over="ignore"):
         z = np.nan_to_num(np.stack([larger / a, c / larger]), posinf=1e100, neginf=-1e100)
-    errors = priors * ndtr(-z) + (1 - priors) * ndtr(ratio * z - shift)
-    least: Floats = np.minimum(errors.min(axis=0), np.minimum(priors, 1 - priors))
+    errors = q_weight * ndtr(-z) + p_weight * ndtr(ratio * z - shift)
+    least: Floats = np.minimum(errors.min(axis=0), np.minimum(q_weight, p_weight))
     return least

@@ -25,7 +25,10 @@ WEIGHTS: dict[str, Callable[[Floats], Floats]] = {
 
 _LOG_ODDS = np.linspace(0, 24, 2401)
 """Where a weighted gap is sought between knots. Beyond, even Jeffreys' weight leaves 2e-6."""
-_RATES = ndtr(np.linspace(-6, 0, 1201))
+_RATES = np.union1d(ndtr(np.linspace(-7, 0, 1401)), np.linspace(0, 0.5, 4001))
+"""False-positive rates that follow a trade-off curve to its middle, or beyond."""
+_TIE = 1e-9
+"""The accountant's allowances blur a curve by this much."""
 
 
 class Gap(NamedTuple):
@@ -35,10 +38,19 @@ class Gap(NamedTuple):
     size: float
 
 
+class Lead(NamedTuple):
+    """A stretch of false-positive rates on which one of two mechanisms is the safer."""
+
+    second_is_safer: bool
+    start: float
+    end: float
+
+
 def delta_divergence(a: Mechanism, b: Mechanism, *, hyper_prior: str = "uniform") -> float:
     """The most extra attack success, at any prior, that choosing `b` over `a` can cost.
 
-    It is 0 when `b` is at least as private as `a` against every attacker. A `hyper_prior` of
+    It is 0 when `b` is at least as private as `a` against every attacker. As an estimate within
+    5e-4 it misses rarer events, so a result of 0 does not prove that. A `hyper_prior` of
     "jeffreys" or "u_quadratic" weights each prior by that density first.
 
     >>> from dpscope import Gaussian, Laplace
@@ -63,7 +75,7 @@ def largest_gap_between(first: DeltaCurve, second: DeltaCurve, hyper_prior: str 
     priors = expit(-odds)
     gaps = WEIGHTS[hyper_prior](priors) * priors * (second.at(odds) - deltas)
     peak = int(np.argmax(gaps))
-    return Gap(float(priors[peak]), max(float(gaps[peak]), 0.0))
+    return Gap(float(priors[peak]), max(0.0, float(gaps[peak])))  # In this order, never −0.0.
 
 
 def bayes_error(mechanism: Mechanism, priors: Floats) -> Floats:
@@ -81,20 +93,35 @@ def extra_success(a: Mechanism, b: Mechanism, priors: Floats) -> Floats:
     return bayes_error(a, priors) - bayes_error(b, priors)
 
 
-def crossings(a: Mechanism, b: Mechanism) -> tuple[bool, list[float]]:
-    """Whether `b` is the safer at the lowest false-positive rates, and where the lead changes.
+def leads(a: Mechanism, b: Mechanism) -> list[Lead]:
+    """Where each is the safer, in order. A lead that never reaches the error of Δ is left out.
 
-    Only the half of the symmetric curves with fewer false positives than negatives is searched,
-    and only leads beyond the error count.
+    Curves are compared along the diagonal, as Δ compares them: at an equal fnr − fpr, the safer
+    one forces more false positives. Each is its own mirror image, so the steep half settles both.
     """
-    first, second = (tradeoff(mechanism, fpr=_RATES) for mechanism in (a, b))
-    # A small step past the middle shows a lead that peaks there.
-    gaps = (second - first)[np.append(True, np.maximum(first, second)[:-1] >= _RATES[:-1])]
-    clear = np.flatnonzero(np.abs(gaps) >= DIVERGENCE_ERROR)
-    rates = []
-    for before, after in itertools.pairwise(clear):
-        if gaps[before] * gaps[after] < 0:
-            last = before + np.flatnonzero(gaps[before:after] * gaps[before] > 0)[-1]
-            share = gaps[last] / (gaps[last] - gaps[last + 1])
-            rates.append(float(_RATES[last] + share * (_RATES[last + 1] - _RATES[last])))
-    return bool(len(clear) and gaps[clear[0]] > 0), rates
+    halves = _steep_half(a), _steep_half(b)
+    spreads = np.union1d(0.0, np.concatenate([at[at > 0] for at, _ in halves]))
+    first, second = (np.interp(spreads, *half) for half in halves)
+    # From the first corner to the middle, and on through the mirror image.
+    gaps = np.append((second - first)[::-1], (second - first)[1:])
+    rates = np.append(first[::-1], (first + spreads)[1:])
+    signs = np.sign(gaps) * (np.abs(gaps) > _TIE)
+
+    def change_before(place: int) -> float:
+        if place in (0, len(gaps)):
+            return float(place > 0)
+        share = np.clip(gaps[place - 1] / (gaps[place - 1] - gaps[place]), 0, 1)
+        return float(rates[place - 1] + share * (rates[place] - rates[place - 1]))
+
+    edges = [0, *(np.flatnonzero(np.diff(signs)) + 1).tolist(), len(gaps)]
+    return [
+        Lead(bool(signs[start] > 0), change_before(start), change_before(end))
+        for start, end in itertools.pairwise(edges)
+        if np.abs(gaps[start:end]).max() >= DIVERGENCE_ERROR
+    ]
+
+
+def _steep_half(mechanism: Mechanism) -> tuple[Floats, Floats]:
+    """Rising values of fnr − fpr along a trade-off curve, up to 1, and the fpr at each."""
+    spreads = tradeoff(mechanism, fpr=_RATES) - _RATES
+    return np.append(spreads[::-1], 1), np.append(_RATES[::-1], 0)

@@ -36,7 +36,7 @@ class SameEpsilon(NamedTuple):
 
     noise: Floats
     divergence: Floats
-    """Δ(baseline‖cell)."""
+    """Δ(baseline‖cell). It is NaN throughout if there is no baseline."""
     reconstruction: Floats
     """An upper bound on the chance of reconstructing a record."""
 
@@ -47,7 +47,7 @@ def same_epsilon(
     steps: Sequence[int],
     epsilon: float,
     delta: float,
-    baseline: Mechanism,
+    baseline: Mechanism | None,
     blind_guess: float,
     assumptions: Assumptions,
     xp: Backend,
@@ -79,20 +79,22 @@ def same_epsilon(
             tries += len(places)
             progress(0.9 * min(tries / (TYPICAL_TRIES * len(cells)), 1))
 
-    theirs, solved = loss_of(baseline).curves().worst, np.flatnonzero(~np.isnan(noise)).tolist()
+    theirs = loss_of(baseline).curves().worst if baseline else None
+    solved = np.flatnonzero(~np.isnan(noise)).tolist()
     epsilons = _common_knots(theirs, epsilon)
     losses = [loss_of(cells[cell](float(noise[cell]))) for cell in solved]
     for places, found in measure_all(losses, deltas_at(epsilons), xp):
         for place, deltas in zip(places, found, strict=True):
             ours = DeltaCurve(epsilons, deltas)
-            divergence[solved[place]] = largest_gap_between(theirs, ours).size
+            if theirs:
+                divergence[solved[place]] = largest_gap_between(theirs, ours).size
             reconstruction[solved[place]] = 1 - least_fnr(ours, np.array(blind_guess))
         progress(0.95)
     return SameEpsilon(*results.reshape(3, len(steps), -1))
 
 
-def _common_knots(baseline: DeltaCurve, epsilon: float) -> Floats:
+def _common_knots(baseline: DeltaCurve | None, epsilon: float) -> Floats:
     """The baseline's knots, where Δ peaks, and enough more to follow a curve of this ε."""
-    knots = baseline.epsilons[baseline.epsilons < LARGEST_LOG_ODDS]
+    knots = baseline.epsilons[baseline.epsilons < LARGEST_LOG_ODDS] if baseline else np.zeros(1)
     own = np.linspace(0, min(1.5 * max(epsilon, 1e-5), 2 * LARGEST_LOG_ODDS), 1024)
     return np.union1d(knots[:: len(knots) // MOST_KNOTS + 1], np.append(own, np.arange(1.0, 25)))

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from dpscope.mechanisms import DPSGD, Mechanism, compose
+from dpscope.mechanisms import DPSGD, Mechanism, PerPerson, compose
 from dpscope.parameters import GROUP_SIZE, NEIGHBOURS, RUNS, SAMPLING, check_fields
 from dpscope.schedule import steps_from_rate, trimmed_steps
 
@@ -41,3 +41,16 @@ class Assumptions:
         steps = steps_from_rate(sampling_rate=sampling_rate, epochs=epochs)
         steps = trimmed_steps(self.sampling, steps, sampling_rate=sampling_rate, epochs=epochs)
         return self.mechanism(sampling_rate, noise_multiplier, steps)
+
+    def applied_to(self, plain: Mechanism) -> Mechanism:
+        """A mechanism other than DP-SGD, for these neighbours and people, once in every run.
+
+        Raise `ValueError` if no proof covers that.
+
+        >>> from dpscope import Laplace, epsilon
+        >>> round(epsilon(Assumptions(group_size=3, runs=2).applied_to(Laplace(1)), delta=1e-9), 2)
+        6.0
+        """
+        if (self.neighbours, self.group_size) != ("add_remove", 1):
+            plain = PerPerson(plain, self.neighbours, self.group_size)
+        return compose(plain, repeat=self.runs)

@@ -2,7 +2,7 @@
 
 from dpscope import parameters
 from dpscope_dashboard.live.cards import banner, examples_header, panel
-from dpscope_dashboard.live.controls import button, in_page_words, tabs
+from dpscope_dashboard.live.controls import button, tabs
 from dpscope_dashboard.live.nodes import Node, element
 from dpscope_dashboard.live.view import View
 from dpscope_dashboard.state.scenario import Scenario
@@ -11,16 +11,16 @@ from dpscope_dashboard.state.worked_examples import WORKED_EXAMPLES
 from dpscope_dashboard.views.compare import editor, pair, shortlist, sweep
 from dpscope_dashboard.wording import compare_statements
 from dpscope_dashboard.wording.compare_statements import fine
+from dpscope_dashboard.wording.statements import NOT_COVERED
 from dpscope_dashboard.work import comparing
 from dpscope_dashboard.work.comparing import Comparison
 
-_TABS = {
+_PAIR_TABS = {
     "curves": pair.curves_tab,
     "hyper_priors": pair.hyper_priors_tab,
-    "shortlist": shortlist.tab,
-    "sweep": sweep.tab,
     "composition": pair.composition_tab,
 }
+_OTHER_TABS = {"shortlist": shortlist.tab, "sweep": sweep.tab}
 
 
 def header(scenario: Scenario) -> Node:
@@ -31,7 +31,7 @@ def header(scenario: Scenario) -> Node:
             candidate=fine(found.candidate_gap.size), baseline=fine(found.baseline_gap.size)
         )
     elif scenario.candidate.follows_the_run:
-        lesson = "Δ is the most that choosing one over the other can add to any attacker’s success."
+        lesson = "Δ estimates the most that choosing one can add to the best attacker’s success."
     else:
         lesson = "The training run’s sliders count only when a part of the candidate is “This run”."
     labels = {name: example.label for name, example in WORKED_EXAMPLES.items()}
@@ -39,18 +39,24 @@ def header(scenario: Scenario) -> Node:
 
 
 def body(scenario: Scenario) -> Node:
-    try:
+    verdict, comparison = compare_statements.refusal(scenario), None
+    if verdict is None:
         comparison = Comparison.of(scenario)
-    except ValueError as error:
-        reason = element("p.problem", in_page_words(str(error)), role="alert")
-        problem = panel("The candidate cannot be worked out", reason)
-        return element("div.answers.compared", problem, editor.both(scenario))
+        verdict = compare_statements.verdict(comparison)
     return element(
         "div.answers.compared",
-        banner(compare_statements.verdict(comparison), name="delta-divergence"),
+        banner(verdict, name="delta-divergence"),
         editor.both(scenario),
-        *tabs(COMPARE_TAB, scenario, _TABS[scenario.compare_tab](comparison)),
+        *tabs(COMPARE_TAB, scenario, _tab(scenario, comparison)),
     )
+
+
+def _tab(scenario: Scenario, comparison: Comparison | None) -> Node:
+    if scenario.compare_tab in _OTHER_TABS:
+        return _OTHER_TABS[scenario.compare_tab](scenario)
+    if comparison is None:
+        return panel(NOT_COVERED, element("p.note", "This tab needs both sides to be covered."))
+    return _PAIR_TABS[scenario.compare_tab](comparison)
 
 
 VIEW = View(

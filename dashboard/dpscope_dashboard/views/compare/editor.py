@@ -14,7 +14,7 @@ from dpscope_dashboard.live.view import Field
 from dpscope_dashboard.state.recipes import KINDS, MAX_PARTS, REPEAT, Part, Recipe, RecipeRule
 from dpscope_dashboard.state.scenario import Scenario
 from dpscope_dashboard.state.settings import BASELINE, CANDIDATE
-from dpscope_dashboard.wording.statements import bounded
+from dpscope_dashboard.wording.statements import NOT_COVERED, bounded
 from dpscope_dashboard.work.comparing import epsilon_of
 
 _SIDES = (BASELINE, CANDIDATE)
@@ -65,7 +65,7 @@ def _epsilon(scenario: Scenario, recipe: Recipe) -> str:
     try:
         mechanism = scenario.built(recipe)
     except ValueError:
-        return ""
+        return NOT_COVERED
     loose = " (may be loose)" if loose_bounds(mechanism, delta=scenario.delta) else ""
     return bounded(epsilon_of(mechanism, scenario)) + loose
 

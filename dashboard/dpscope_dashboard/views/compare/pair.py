@@ -71,8 +71,9 @@ def composition_tab(comparison: Comparison) -> Node:
         chart(figures.copies_figure(rows), label=f"Chart. {title}."),
         element(
             "p.assumptions",
-            "With many copies each privacy loss turns normal, and normal ones never cross. The "
-            "bound follows from that, and says nothing at 0.5. In the end both costs fall, because "
-            "neither side has any privacy left to lose.",
+            "With many copies a finite privacy loss nears a normal one, and the curves of normal "
+            "losses never cross. The true curves may still cross by less than Δ can see. The bound "
+            "follows from that nearness, and says nothing at 0.5. Both costs fall once neither "
+            "side has any privacy left to lose.",
         ),
     )

@@ -1,6 +1,5 @@
 """Up to six pinned mechanisms: Δ between each two, and accuracy against risk."""
 
-import contextlib
 import dataclasses
 import math
 from collections.abc import Callable
@@ -15,9 +14,10 @@ from dpscope_dashboard.live.nodes import Child, Node, element
 from dpscope_dashboard.live.view import Field
 from dpscope_dashboard.state.recipes import ACCURACY, MAX_SHORTLIST, Recipe
 from dpscope_dashboard.state.scenario import Scenario
-from dpscope_dashboard.wording.compare_statements import fine
+from dpscope_dashboard.wording.compare_statements import NEEDS_BASELINE, fine
+from dpscope_dashboard.wording.divergence_statements import UNSEEN
 from dpscope_dashboard.wording.statements import NOT_COVERED, bounded
-from dpscope_dashboard.work.comparing import Comparison, efficient, epsilon_of
+from dpscope_dashboard.work.comparing import efficient, epsilon_of
 
 LETTERS = "ABCDEF"
 
@@ -34,32 +34,31 @@ class _Percentage:
         return ACCURACY.parse(text.strip().removesuffix("%")) if text.strip() else None
 
 
-def tab(comparison: Comparison) -> Node:
-    scenario = comparison.scenario
+def tab(scenario: Scenario) -> Node:
     if not scenario.shortlist:
         advice = (
             f"It compares up to {MAX_SHORTLIST} mechanisms, each with every other. Press “Pin to "
             "shortlist” on the candidate, change the candidate, and pin it again."
         )
         return panel("The shortlist is empty", element("p.note", advice))
-    built: dict[str, Mechanism] = {}
     entries = dict(zip(LETTERS, scenario.shortlist, strict=False))
-    for letter, recipe in entries.items():
-        with contextlib.suppress(ValueError):  # The assumptions have changed since it was pinned.
-            built[letter] = scenario.built(recipe)
-    costs = {k: dpscope.delta_divergence(comparison.baseline, each) for k, each in built.items()}
-    measured = {k: (costs[k], score) for k in built if (score := entries[k].accuracy) is not None}
+    problems = {letter: scenario.problem_with(recipe) for letter, recipe in entries.items()}
+    built = {k: scenario.built(recipe) for k, recipe in entries.items() if not problems[k]}
+    costs = {
+        letter: dpscope.delta_divergence(scenario.baseline_mechanism, each)
+        for letter, each in built.items()
+        if not scenario.baseline_problem
+    }
+    measured = {k: (costs[k], score) for k in costs if (score := entries[k].accuracy) is not None}
     best = dict(zip(measured, efficient(list(measured.values())), strict=True))
 
     def row(letter: str) -> list[Child]:
-        place, figures = LETTERS.index(letter), [NOT_COVERED, ""]
-        if letter in built:
-            figures = [bounded(epsilon_of(built[letter], scenario)), fine(costs[letter])]
-        accuracy = entries[letter].accuracy
+        place, accuracy, problem = LETTERS.index(letter), entries[letter].accuracy, problems[letter]
         return [
             element("b", letter),
-            entries[letter].describe(),
-            *figures,
+            entries[letter].describe() + (f". {problem}" if problem else ""),
+            NOT_COVERED if problem else bounded(epsilon_of(built[letter], scenario)),
+            fine(costs[letter]) if letter in costs else NOT_COVERED,
             field(ACCURACY, accuracy, name=f"shortlist.{place}", owner=letter, bare=True),
             element("b", "Efficient" if best.get(letter) else "", data_testid=f"pareto-{letter}"),
             element(
@@ -76,11 +75,9 @@ def tab(comparison: Comparison) -> Node:
     )
     points = [Point(*measured[letter], letter, best[letter]) for letter in measured]
     title = "What accuracy costs in risk"
-    plot = (
-        pictured(title, pareto_figure(points))
-        if points
-        else panel(title, element("p.note", "Enter the accuracy that you measured with each."))
-    )
+    advice = "Enter the accuracy that you measured with each."
+    note = element("p.note", NEEDS_BASELINE if scenario.baseline_problem else advice)
+    plot = pictured(title, pareto_figure(points)) if points else panel(title, note)
     top = element("section.card", listing, aria_label="Shortlist")
     return element("div.stack", top, element("div.row.tall", _matrix(built), plot))
 
@@ -98,7 +95,11 @@ def _matrix(built: dict[str, Mechanism]) -> Node:
             ([element("b", kept), *(cell(kept, chosen) for chosen in built)] for kept in built),
             style=f"--columns:16px repeat({MAX_SHORTLIST}, 1fr);min-width:420px",
         ),
-        element("p.assumptions", "A column of zeros dominates all the others."),
+        element(
+            "p.assumptions",
+            f"A column of zeros costs under {UNSEEN} over any other entry. Δ misses rarer events, "
+            "so compare the budgets too.",
+        ),
     )
 
 

@@ -9,21 +9,24 @@ from dpscope_dashboard.figures.sweep import sweep_figure
 from dpscope_dashboard.live.cards import panel, pictured
 from dpscope_dashboard.live.controls import field
 from dpscope_dashboard.live.nodes import Node, element
+from dpscope_dashboard.state.scenario import Scenario
 from dpscope_dashboard.state.settings import BLIND_GUESS, SWEEP_RANGE
-from dpscope_dashboard.wording.compare_statements import fine
+from dpscope_dashboard.wording.compare_statements import NEEDS_BASELINE, fine
 from dpscope_dashboard.wording.rounding import percent_up, setting, up
-from dpscope_dashboard.work.comparing import Comparison, epsilon_of
+from dpscope_dashboard.wording.statements import NOT_COVERED
+from dpscope_dashboard.work.comparing import epsilon_of
 from dpscope_dashboard.work.sweeping import Sweep, sweep_of
 
 
-def tab(comparison: Comparison) -> Node:
-    scenario, job = comparison.scenario, sweep_of(comparison.scenario)
+def tab(scenario: Scenario) -> Node:
+    job = sweep_of(scenario)
     fields = (field(rule, getattr(scenario, rule.name)) for rule in (*SWEEP_RANGE, BLIND_GUESS))
     sweep, common = job.result, scenario.common_epsilon
     status = f"Every run has the noise for ε = {setting(common)} at δ = {setting(scenario.delta)}. "
-    theirs = epsilon_of(comparison.baseline, scenario)
-    if abs(theirs - common) > 0.01 * common:
-        status += f"The baseline does not: its bound on ε is {up(theirs)}. "
+    if not scenario.baseline_problem:
+        theirs = epsilon_of(scenario.baseline_mechanism, scenario)
+        if abs(theirs - common) > 0.01 * common:
+            status += f"The baseline does not: its bound on ε is {up(theirs)}. "
     if sweep is None:
         bar = element("progress", value=job.progress, aria_label="Progress")
         maps = [panel("Calibrating every run…", bar)]
@@ -58,6 +61,8 @@ def _map(
     spelt: Callable[[float], str],
     ticks: str,
 ) -> Node:
+    if np.isnan(values).all():
+        return panel(f"{name}: {NOT_COVERED.lower()}", element("p.note", NEEDS_BASELINE))
     low, high = (spelt(float(end)) for end in (np.nanmin(values), np.nanmax(values)))
     figure = sweep_figure(sweep, values, name=name, spelt=spelt, ticks=ticks)
     return pictured(f"{name} runs from {low} to {high}", figure)
