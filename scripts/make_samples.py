@@ -18,6 +18,7 @@ import numpy as np
 from PIL import Image
 
 import dpscope
+from dpscope.reconstruction.catalogue import SOURCES
 
 ASSETS = Path(__file__).parents[1] / "assets" / "dpscope_assets"
 FASHION_SIZE = 12_000
@@ -50,7 +51,8 @@ def main() -> None:
             images, labels = cut(sources[name])
             np.savez_compressed(folder / "sample.npz", images=images, labels=labels)
         images = dpscope.load_records(folder / "sample.npz").values
-        dpscope.profile_source(images, device="cpu").save(folder / "profile.json")
+        records = dpscope.Records(values=images, labels=None, notes=SOURCES[name].warnings)
+        dpscope.profile_source(records, device="cpu").save(folder / "profile.json")
         Image.fromarray(images[0]).save(folder / "record.png")
         Image.fromarray(images.mean(axis=0).round().astype(np.uint8)).save(folder / "mean.png")
 

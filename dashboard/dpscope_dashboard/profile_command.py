@@ -81,7 +81,8 @@ def profile(
     except OSError as error:
         raise click.ClickException(f"Cannot write {output}: {error.strerror}.") from None
     click.echo(
-        f"The sample certifies {down(found.entropy)} nats of uncertainty, and a floor of up to "
+        "If its records are independent, "
+        f"the sample certifies {down(found.entropy)} nats of uncertainty, and a floor of up to "
         f"{percent_down(floor_at(found, 0).relative_error)} of a blind guess’s error.\n"
         f"Saved {output}. Give it to `dpscope report --profile`, or upload it in the dashboard."
     )

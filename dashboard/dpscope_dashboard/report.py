@@ -1,5 +1,6 @@
 """What the command prints: the answers, or a brief."""
 
+import functools
 import json
 import math
 import textwrap
@@ -35,7 +36,7 @@ def as_text(answers: Answers) -> str:
     )
     writers = (
         statements.privacy,
-        floor_statements.reconstruction,
+        functools.partial(floor_statements.reconstruction, unabridged=True),
         statements.generalization,
         statements.membership,
         divergence_statements.comparison,
@@ -56,7 +57,7 @@ def as_json(answers: Answers) -> str:
         "assumptions": _assumptions(run, scenario.runs),
         "covers": statements.in_full(answers.scenario),
         "microbatched_epsilon": _number(answers.microbatched_epsilon),
-        "warnings": statements.privacy(answers).warnings,
+        "warnings": (*statements.privacy(answers).warnings, *answers.data_warnings),
         "epsilon": _number(answers.epsilon),
         "delta": scenario.delta,
         "tradeoff": {
@@ -68,6 +69,7 @@ def as_json(answers: Answers) -> str:
             "profile": answers.data_name,
             "confidence": profile and profile.confidence,
             "space": profile and profile.space,
+            **_coverage(profile),
             "information_leakage": _number(answers.leakage),
             "relative_error": _number(floor.relative_error if floor else None),
             "squared_error": _number(floor.squared_error if floor else None),
@@ -90,7 +92,7 @@ def as_json(answers: Answers) -> str:
 
 
 def solution_as_json(answers: Answers, solution: Solution) -> str:
-    solved = solution.scenario
+    solved, warnings = solution.scenario, solving.statement(answers, solution).warnings
     target = {name: value for name, value in target_options(answers).items() if name != "profile"}
     document = {
         "format": "dpscope-calibration",
@@ -101,9 +103,12 @@ def solution_as_json(answers: Answers, solution: Solution) -> str:
         "achieved": solution.achieved,
         "run": _training(solved),
         "assumptions": _assumptions(solved.run, solved.runs),
-        "warnings": solving.statement(answers, solution).warnings,
+        "warnings": warnings,
         "covers": statements.in_full(answers.scenario),
     }
+    if solved.target == "relative_error":
+        document |= _coverage(answers.profile.result)
+        document["warnings"] = list(dict.fromkeys([*warnings, *answers.data_warnings]))
     return json.dumps(document, indent=2, allow_nan=False)
 
 
@@ -127,7 +132,7 @@ def paragraph(statement: Statement) -> str:
     lines = [statement.sentence, statement.assumptions]
     if statement.detail:
         lines.insert(1, f"This rests on {statement.detail}.")
-    lines += [f"Warning: {warning}" for warning in statement.warnings]
+    lines += [f"Warning: {warning.removeprefix('Warning: ')}" for warning in statement.warnings]
     body = (textwrap.indent(textwrap.fill(line, WIDTH - 2), "  ") for line in lines if line)
     headline = figure if statement.figure else statement.absent
     return "\n".join([f"{statement.title}: {headline}", *body])
@@ -152,6 +157,13 @@ def _divergence(answers: Answers) -> dict[str, object]:
 def _assumptions(run: dpscope.DPSGD, runs: int) -> dict[str, object]:
     names = ("sampling", "neighbours", "group_size")
     return {**{name: getattr(run, name) for name in names}, "training_runs": runs}
+
+
+def _coverage(profile: dpscope.SourceProfile | None) -> dict[str, object]:
+    return {
+        "region": profile and floor_statements.region_of(profile),
+        "left_out": profile.left_out if profile else [],
+    }
 
 
 def _training(scenario: Scenario) -> dict[str, float]:

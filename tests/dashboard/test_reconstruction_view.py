@@ -109,7 +109,8 @@ def test_a_refused_upload_names_its_cause_and_loses_nothing():
     own = uploaded(("mine.json", (SAMPLES / "profile-v1.json").read_bytes()))
     own["desk"].receive([("bad.npz", npz(images=np.full((400, 3), np.nan)))])
     drawn = frame(("action", "uploaded", ""), **own)
-    assert "NaN" in marked(drawn, "role")["alert"]
+    alerts = [node for node in nodes(drawn["tree"]) if node["attributes"].get("role") == "alert"]
+    assert "NaN" in text(alerts[0])
     assert "On mine.json" in text(drawn["tree"])
 
 

@@ -62,9 +62,9 @@ ATTRIBUTES = {
     "EpsilonBounds": "lower upper tight",
     "GaussianDP": "mu regret",
     "LooseBoundWarning": "",
-    "Records": "values labels notes are_images",
+    "Records": "values labels notes left_out are_images",
     "SourceProfile": "space confidence sample_size dimension variance peak pair_rows block_rows "
-    "entropy blind_rmse save",
+    "warnings left_out region entropy blind_rmse save",
     "ReconstructionFloor": "squared_error rmse relative_error psnr",
     "RecordLeakage": "lower upper record prior ascent",
     "MechanismDesign": "lower upper channel leakage distortion worst_distortion epsilon",

@@ -27,7 +27,8 @@ def test_a_bundled_profile_is_what_the_engine_makes_of_the_bundled_images(name, 
     images, bundled = bundled_records(name).values, load_profile(name)
     assert images.shape == (count, 28, 28)
     assert bundled.variance == pytest.approx((images / 255).var(axis=0, ddof=1).sum())
-    fresh = profile_source(images)
+    fresh = profile_source(bundled_records(name))
+    assert fresh.warnings == bundled.warnings
     np.testing.assert_allclose(fresh.pair_rows, bundled.pair_rows, rtol=1e-9)
     np.testing.assert_allclose(fresh.block_rows, bundled.block_rows, rtol=1e-4)
 
@@ -191,7 +192,7 @@ def test_progress_rises_and_can_cancel(images):
 @pytest.mark.parametrize(
     ("damage", "cause"),
     [
-        ({"version": 3}, "newer dpscope"),
+        ({"version": 4}, "newer dpscope"),
         ({"format": "other"}, "format"),
         ({"variance": math.nan}, "variance"),
         ({"pair_rows": [{"rate": 0, "entropy": 1}]}, "rate"),

@@ -73,6 +73,8 @@ class Figures(NamedTuple):
             "rebuilt_of_1000": self.rebuilt,
             "data": self.answers.data_name,
             "space": profile.space if (profile := self.answers.profile.result) else scenario.space,
+            "region": (profile and floor_statements.region_of(profile)) or "",
+            "left_out": ", ".join(profile.left_out if profile else ()),
             "floor_percent": _figure(self.floor),
             "floor_confidence": profile.confidence if profile else "none",
             "training_error": scenario.training_error,

@@ -4,7 +4,7 @@ import dpscope
 from dpscope_dashboard.brief.figures import PEOPLE, Figures
 from dpscope_dashboard.state.recipes import counted
 from dpscope_dashboard.wording.assumptions import AFRESH, is_zeroed
-from dpscope_dashboard.wording.floor_statements import UNKNOWN
+from dpscope_dashboard.wording.floor_statements import UNKNOWN, coverage
 from dpscope_dashboard.wording.rounding import percent_setting, setting
 from dpscope_dashboard.wording.statements import Statement, bounded, describe, training_error
 from dpscope_dashboard.work.answers import CONFIDENCE
@@ -42,8 +42,8 @@ def floor(figures: Figures) -> str:
         return f"{found.absent.rstrip('…')}. {found.sentence}"
     return (
         f"On {_measured(figures)}, the best copies keep at least {found.figure} of a blind "
-        "guess’s error, on average."
-    )
+        f"guess’s error, on average. {coverage(figures.answers.profile.result, most_columns=3)}"
+    ).rstrip()
 
 
 def facts(figures: Figures) -> dict[str, str]:
@@ -82,7 +82,7 @@ def facts(figures: Figures) -> dict[str, str]:
         "Reconstruction floor": _floor(
             figures.floor,
             f"on {_measured(figures)}{confidence}, for independent records. The share is an "
-            "estimate",
+            f"estimate. {coverage(profile)}".rstrip(". "),
         ),
         **({} if scenario.is_example("training_error") else {OVERFITTING: _overfitting(figures)}),
         "Computed with": f"dpscope {dpscope.__version__}",

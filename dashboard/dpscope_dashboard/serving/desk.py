@@ -1,5 +1,6 @@
 """What belongs to one viewer alone: an upload, and the work on it. It lives only in memory."""
 
+import dataclasses
 import math
 import secrets
 import threading
@@ -11,10 +12,11 @@ from typing import NamedTuple
 from dpscope import Records, SourceProfile
 from dpscope.documents import MAX_BYTES
 from dpscope.generalization.lab_plan import Plan
+from dpscope.reconstruction.caveats import kept_warnings
 from dpscope.reconstruction.profile import FORMAT as PROFILE_FORMAT
 from dpscope.reconstruction.profile import parse_profile
 from dpscope.records import read_records
-from dpscope.records.messages import is_warning, shortened
+from dpscope.records.messages import is_warning, one_line, shortened
 from dpscope_dashboard.serving.jobs import AUDIT_POOL, CLOSING, HEAVY_POOL, STUDY_POOL, Jobs
 from dpscope_dashboard.serving.workbench import Workbench
 
@@ -26,8 +28,6 @@ MOST_DESKS = 1024
 """Beyond this the least recently used go, and first those that hold nothing."""
 MOST_BYTES = 2**31
 """Of all viewers' records together."""
-MAX_WARNING = 600
-"""Characters. A scenario file can bring a warning of any length."""
 PATIENCE = 20
 """Long enough for a browser that has slowed a tab in the background."""
 
@@ -38,6 +38,7 @@ class Upload(NamedTuple):
     title: str
     content: Records | SourceProfile
     warnings: tuple[str, ...]
+    """Those among the notes that came with the content. A profile holds these, and its own."""
 
     @classmethod
     def of(
@@ -48,11 +49,14 @@ class Upload(NamedTuple):
         name: str = "",
         notes: Sequence[str] = (),
     ) -> "Upload":
-        """The title becomes one short line. `notes` are for a profile, whose records are gone."""
+        """The title becomes one short line. `notes` are those that a file kept beside a profile."""
         notes = content.notes if isinstance(content, Records) else notes
-        warnings = tuple(_line(shortened(note, MAX_WARNING)) for note in notes if is_warning(note))
+        warnings = kept_warnings(filter(is_warning, notes))
+        if isinstance(content, SourceProfile) and not set(warnings) <= set(content.warnings):
+            joined = kept_warnings([*warnings, *content.warnings])
+            content = dataclasses.replace(content, warnings=joined)
         name = name or OWN_PREFIX + secrets.token_hex(6)
-        return cls(name, _line(title[:40]) or "your files", content, warnings)
+        return cls(name, one_line(title[:40]) or "your files", content, warnings)
 
     @property
     def nbytes(self) -> int:
@@ -144,10 +148,6 @@ class Desks:
         """Uploads must go on a server that nobody is using, too."""
         while not CLOSING.wait(60):
             self.clear_idle()
-
-
-def _line(text: str) -> str:
-    return "".join(letter if letter.isprintable() else " " for letter in text).strip()
 
 
 def _is_json(files: Sequence[tuple[str, bytes]]) -> bool:

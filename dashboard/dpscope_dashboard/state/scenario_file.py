@@ -27,7 +27,7 @@ def scenario_text(scenario: Scenario, profile: SourceProfile | None) -> str:
     if profile and scenario.profile not in SOURCES:
         document["data"] = {
             "title": data_of(scenario).title,
-            "warnings": data_of(scenario).warnings,
+            "warnings": profile.warnings,
             "profile": json.loads(profile_text(profile)),
         }
     return json.dumps(document, indent=1, ensure_ascii=False) + "\n"

@@ -4,6 +4,7 @@ import math
 
 from dpscope import ReconstructionFloor, SourceProfile
 from dpscope.reconstruction.backbone import MissingWeightsError
+from dpscope.records.messages import counted
 from dpscope_dashboard.wording.rounding import (
     about,
     down,
@@ -19,8 +20,8 @@ from dpscope_dashboard.work.answers import Answers
 TITLE = "Reconstruction floor"
 UNKNOWN = {
     "pixel": "The attacker must know nothing of the target image already: no pixel, not its label.",
-    "region": "The attacker must not know the rest of the image, which can give the region away "
-    "with no model at all.",
+    "region": "The attacker must not know the rest of the image or its label, which can give the "
+    "region away with no model at all.",
     "lpips": "The attacker must know nothing of the target image already: no pixel, not its label.",
     "features": "The attacker must know none of the target’s features already, nor its label.",
     "labels": "The attacker must not know the target’s image or features, which often give its "
@@ -28,8 +29,13 @@ UNKNOWN = {
 }
 
 
-def reconstruction(answers: Answers, *, in_full: bool = False) -> Statement:
-    """`in_full` spells out what the attacker must not know, and the run's assumptions."""
+def reconstruction(
+    answers: Answers, *, in_full: bool = False, unabridged: bool = False
+) -> Statement:
+    """`in_full` spells out what the attacker must not know, and the run's assumptions.
+
+    It or `unabridged` gives every warning and column left out. A small card gives the first.
+    """
     scenario, status = answers.scenario, answers.profile
     singling_out = (
         f"Of {setting(1 / scenario.blind_guess)} equally likely records, the true one is "
@@ -64,6 +70,9 @@ def reconstruction(answers: Answers, *, in_full: bool = False) -> Statement:
         f"Mean over independent, wholly unknown records; {percent_setting(profile.confidence)} "
         f"confidence; the % is an estimate. {singling_out}"
     )
+    brief = not (in_full or unabridged)
+    if covered := coverage(profile, most_columns=3 if brief else None):
+        assumptions += f" {covered}"
     if in_full:
         if floor.psnr is not None and math.isfinite(floor.psnr):
             sentence += f" The PSNR of that mean error is at most {up(floor.psnr)} dB."
@@ -75,16 +84,42 @@ def reconstruction(answers: Answers, *, in_full: bool = False) -> Statement:
         unit="of a blind guess’s error",
         sentence=sentence,
         assumptions=assumptions,
-        warnings=answers.data_warnings if in_full else answers.data_warnings[:1],
+        warnings=_first_of(profile.warnings) if brief else profile.warnings,
     )
+
+
+def region_of(profile: SourceProfile) -> str | None:
+    """The region that the profile was made for, in words. None in other spaces."""
+    return str(profile.region or "unknown") if profile.space == "region" else None
+
+
+def coverage(profile: SourceProfile | None, *, most_columns: int | None = None) -> str:
+    """Which part of a record the floor is about. Empty if that is the whole of it."""
+    if profile is None:
+        return ""
+    if profile.region:
+        return f"The marked region is {profile.region}."
+    if profile.space == "region":
+        return "The marked region is unknown: the profile did not keep it."
+    if not profile.left_out:
+        return ""
+    shown = profile.left_out[:most_columns]
+    names = ", ".join(shown) + (" and others" if shown != profile.left_out else "")
+    return f"Columns left out, which have no floor and must not hint at the rest: {names}."
+
+
+def _first_of(warnings: tuple[str, ...]) -> tuple[str, ...]:
+    if len(warnings) < 2:
+        return warnings
+    return warnings[0], f"Reconstruction shows {counted(len(warnings) - 1, 'more warning')}."
 
 
 def _in_own_units(profile: SourceProfile, floor: ReconstructionFloor) -> str:
     error, blind = down(floor.squared_error), about(profile.variance)
     if profile.space == "lpips":
         return (
-            f"the best attacker’s copies are at least {error} away in LPIPS. A blind guess is "
-            f"{blind} away."
+            f"the best attacker’s copies are at least {error} away in LPIPS, on average. A blind "
+            f"guess is {blind} away."
         )
     if profile.space == "labels":
         return (

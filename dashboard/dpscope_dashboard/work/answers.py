@@ -45,7 +45,7 @@ class Answers:
 
     @property
     def data_warnings(self) -> tuple[str, ...]:
-        return () if self.saved else data_of(self.scenario).warnings
+        return (self.profile.result or data_of(self.scenario)).warnings
 
     @cached_property
     def floor(self) -> ReconstructionFloor | None:

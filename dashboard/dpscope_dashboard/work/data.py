@@ -64,13 +64,17 @@ def data_of(scenario: Scenario) -> Data:
     upload = scenario.desk.upload
     if upload is None or upload.name != name:
         return Data(title="data that is not here", spaces=())
-    content, warnings = upload.content, upload.warnings
+    content = upload.content
     if isinstance(content, SourceProfile):
-        return Data(title=upload.title, spaces=(content.space,), warnings=warnings, profile=content)
+        return Data(
+            title=upload.title, spaces=(content.space,), warnings=content.warnings, profile=content
+        )
     own = IMAGE_SPACES if content.are_images else ("features",)
     labelled = () if content.labels is None else ("labels",)
     spaces = (*own, *labelled)
-    return Data(title=upload.title, spaces=spaces, warnings=warnings, records=lambda: content)
+    return Data(
+        title=upload.title, spaces=spaces, warnings=upload.warnings, records=lambda: content
+    )
 
 
 def profile_of(scenario: Scenario) -> Status[SourceProfile]:

@@ -21,17 +21,39 @@ class Source(NamedTuple):
     spaces: tuple[str, ...]
     """Those in which its profile ships."""
     has_records: bool = False
+    warnings: tuple[str, ...] = ()
+    """What is known against the independence of its records."""
 
 
 _PUBLISHED = f"Profile published with {PAPER}"
 SOURCES = {
     "fashion-mnist": Source("Fashion-MNIST", "Images by Zalando Research", ("pixel",), True),
     "mnist": Source(
-        "MNIST", "Images by Yann LeCun and Corinna Cortes, 500 of each digit", ("pixel",), True
+        "MNIST",
+        "Images by Yann LeCun and Corinna Cortes, 500 of each digit",
+        ("pixel",),
+        True,
+        warnings=(
+            "Warning: this sample has 500 of each digit, so its records are not quite independent.",
+        ),
     ),
     "paper-mnist": Source("MNIST (published)", _PUBLISHED, ("pixel", "lpips")),
-    "paper-cifar10": Source("CIFAR-10 (published)", _PUBLISHED, ("pixel", "lpips")),
-    "paper-celeba": Source("CelebA faces (published)", _PUBLISHED, ("pixel", "lpips")),
+    "paper-cifar10": Source(
+        "CIFAR-10 (published)",
+        _PUBLISHED,
+        ("pixel", "lpips"),
+        warnings=(
+            "Warning: CIFAR-10’s classes are balanced, so its records are not quite independent.",
+        ),
+    ),
+    "paper-celeba": Source(
+        "CelebA faces (published)",
+        _PUBLISHED,
+        ("pixel", "lpips"),
+        warnings=(
+            "Warning: CelebA has several pictures a person, so its records are not independent.",
+        ),
+    ),
     "paper-imagenette": Source("ImageNette (published)", _PUBLISHED, ("pixel",)),
 }
 
@@ -51,7 +73,9 @@ BUNDLED_PROFILES = {
 @functools.cache
 def bundled_records(source: str) -> Records:
     with np.load(ASSETS / source / "sample.npz") as sample:
-        return Records(values=sample["images"], labels=sample["labels"], notes=())
+        return Records(
+            values=sample["images"], labels=sample["labels"], notes=SOURCES[source].warnings
+        )
 
 
 def published_fields(source: str, space: str) -> dict[str, Any]:
@@ -76,6 +100,7 @@ def published_fields(source: str, space: str) -> dict[str, Any]:
         "peak": peak,
         "pair_rows": (),
         "block_rows": rows,
+        "warnings": SOURCES[source].warnings,
     }
 
 

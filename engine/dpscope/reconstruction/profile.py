@@ -13,11 +13,17 @@ from dpscope.documents import MAX_BYTES, read_document
 from dpscope.parameters import CONFIDENCE, SPACE, Parameter
 from dpscope.reconstruction.block_bound import BlockRow
 from dpscope.reconstruction.catalogue import BUNDLED_PROFILES, SOURCES, published_fields
+from dpscope.reconstruction.caveats import (
+    WARNINGS_UNKNOWN,
+    MarkedRegion,
+    kept_columns,
+    kept_warnings,
+)
 from dpscope.reconstruction.pair_bound import PairRow
 from dpscope_assets import ASSETS
 
 FORMAT = "dpscope-profile"
-VERSION = 2
+VERSION = 3
 MAX_ROWS = 1000
 """Of each kind. A profile with this many still fits in a file when it is saved again."""
 
@@ -39,6 +45,12 @@ class SourceProfile:
     """The value of a white pixel, where that is known."""
     pair_rows: tuple[PairRow, ...] = dataclasses.field(repr=False)
     block_rows: tuple[BlockRow, ...] = dataclasses.field(default=(), repr=False)
+    warnings: tuple[str, ...] = ()
+    """On its sample. If it comes from a file that kept none, one says that they are unknown."""
+    left_out: tuple[str, ...] = ()
+    """The columns of the sample that it does not cover, each by its quoted name or number."""
+    region: MarkedRegion | None = None
+    """Where the marked pixels lie. None in other spaces, and where a file did not keep it."""
 
     @property
     def entropy(self) -> float:
@@ -63,6 +75,7 @@ def profile_text(profile: SourceProfile) -> str:
     document = {"format": FORMAT, "version": VERSION, **dataclasses.asdict(profile)}
     for name in ("pair_rows", "block_rows"):
         document[name] = [row._asdict() for row in getattr(profile, name)]
+    document["region"] = profile.region and profile.region._asdict()
     return json.dumps(document, indent=1) + "\n"
 
 
@@ -101,6 +114,8 @@ def parse_profile(content: bytes) -> SourceProfile:
         raise ValueError(f"its version, {document['version']}, needs a newer dpscope.")
     if version == 1:
         document["block_rows"] = []
+    if version < 3:
+        document |= {"warnings": [WARNINGS_UNKNOWN], "left_out": [], "region": None}
     for name in ("pair_rows", "block_rows"):
         rows = document.get(name)
         if not isinstance(rows, list) or not all(isinstance(row, dict) for row in rows):
@@ -127,7 +142,31 @@ def parse_profile(content: bytes) -> SourceProfile:
             )
             for row in document["block_rows"]
         ),
+        warnings=kept_warnings(_texts(document, "warnings")),
+        left_out=kept_columns(_texts(document, "left_out")),
+        region=_region(document),
     )
+
+
+def _texts(fields: dict[str, Any], name: str) -> list[str]:
+    texts = fields.get(name)
+    if not isinstance(texts, list) or not all(isinstance(text, str) for text in texts):
+        raise ValueError(f"{name} must be a list of strings.")
+    return texts
+
+
+def _region(document: dict[str, Any]) -> MarkedRegion | None:
+    if (fields := document.get("region")) is None:
+        return None
+    if not isinstance(fields, dict) or document["space"] != "region":
+        raise ValueError("region must be an object in the space region, and null in any other.")
+    box = MarkedRegion(
+        *(int(_number(fields, name, 0, 1e12, whole=True)) for name in MarkedRegion._fields)
+    )
+    inside = box.left < box.right <= box.image_width and box.top < box.bottom <= box.image_height
+    if not inside or not 0 < box.pixels <= box.area:
+        raise ValueError("region must be a box inside the image that holds its marked pixels.")
+    return box
 
 
 def _entropies(row: dict[str, Any]) -> tuple[float, float | None]:

@@ -1,5 +1,6 @@
 """Profiling a sample of records."""
 
+import dataclasses
 import os
 from collections.abc import Iterable
 from typing import TYPE_CHECKING
@@ -11,10 +12,13 @@ from dpscope.arrays import Array
 from dpscope.batching.fallback import within_memory
 from dpscope.parameters import CONFIDENCE, SEED
 from dpscope.progress import Progress, between, unwatched
+from dpscope.reconstruction.caveats import MarkedRegion, kept_columns, kept_warnings
 from dpscope.reconstruction.pair_bound import pair_rows
 from dpscope.reconstruction.profile import SourceProfile
 from dpscope.reconstruction.spaces import LARGEST_VALUE, Embedding, Sample, sample_of
 from dpscope.records import Records
+from dpscope.records.messages import is_warning
+from dpscope.records.result import sample_warnings, size_warnings
 
 if TYPE_CHECKING:
     import torch
@@ -46,6 +50,8 @@ def profile_source(
     `space` is "pixel", "lpips", "features", "labels", or a function from an array of records to
     their features. A `region` is a boolean mask of the pixels that count. `progress` is called
     with the share that is done.
+
+    The profile keeps the sample's warnings, the columns left out of it, and the region.
     """
     confidence, seed = CONFIDENCE.check(confidence), int(SEED.check(seed))
 
@@ -53,9 +59,24 @@ def profile_source(
         sample = sample_of(
             records, space=space, region=region, lpips_weights=lpips_weights, device=device
         )
-        return _profile(sample, confidence, np.random.default_rng(seed), progress)
+        return dataclasses.replace(
+            _profile(sample, confidence, np.random.default_rng(seed), progress),
+            warnings=kept_warnings(_warnings(records, sample)),
+            left_out=kept_columns(records.left_out if isinstance(records, Records) else ()),
+            region=None if region is None else MarkedRegion.of(region),
+        )
 
     return within_memory(work, device)
+
+
+def _warnings(records: Records | ArrayLike, sample: Sample) -> list[str]:
+    """Those on the values come first, so that a long list from the reader cannot bury them."""
+    if isinstance(records, Records):
+        own = sample_warnings(np.asarray(records.values), are_images=sample.are_images)
+        return [*own, *filter(is_warning, records.notes)]
+    if sample.space == "labels":  # Bare labels repeat, however they were drawn.
+        return size_warnings(sample.size)
+    return sample_warnings(np.asarray(records), are_images=sample.are_images)
 
 
 def _profile(

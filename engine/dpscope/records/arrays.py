@@ -36,7 +36,7 @@ class Entry:
 
 
 def read_arrays(
-    name: str, files: Sequence[File], notes: list[str], progress: Progress
+    name: str, files: Sequence[File], notes: list[str], left_out: list[str], progress: Progress
 ) -> tuple[NDArray[Any], NDArray[Any] | None]:
     with contextlib.ExitStack() as stack:
         entries = [entry for file in files for entry in _entries(file, stack)]
@@ -59,7 +59,7 @@ def read_arrays(
         notes.append(f"Took the labels from {listed([part.name for part in label_parts])}.")
     if unused := [entry.name for entry in entries if entry not in used]:
         notes.append(f"Skipped {listed(unused)}.")
-    values = arranged(_name(name, parts), _joined(name, loaded[: len(parts)]), notes)
+    values = arranged(_name(name, parts), _joined(name, loaded[: len(parts)]), notes, left_out)
     if not label_parts:
         return values, None
     joined_labels = _joined(name, loaded[len(parts) :])

@@ -14,7 +14,7 @@ PICTURE_SIDE = 16
 """An array this wide, with three or four values in its last axis, may be a single picture."""
 
 
-def arranged(name: str, array: NDArray[Any], notes: list[str]) -> NDArray[Any]:
+def arranged(name: str, array: NDArray[Any], notes: list[str], left_out: list[str]) -> NDArray[Any]:
     if array.dtype.kind not in "fiub":
         raise RefusalError(name, f"it must hold real numbers, got dtype {array.dtype.name}.")
     if array.size == 0 or not 1 <= array.ndim <= 4:
@@ -23,7 +23,7 @@ def arranged(name: str, array: NDArray[Any], notes: list[str]) -> NDArray[Any]:
     if array.ndim <= 2:
         features = array.reshape(len(array), -1)
         names = [str(column + 1) for column in range(features.shape[1])]
-        return np.ascontiguousarray(without_index(features, names, notes))
+        return np.ascontiguousarray(without_index(features, names, notes, left_out))
     images = _pixels(name, _channels_last(name, array, notes), notes)
     if images.shape[3:] == (4,):
         notes.append("Dropped the fourth channel, taking it as alpha.")
@@ -31,7 +31,9 @@ def arranged(name: str, array: NDArray[Any], notes: list[str]) -> NDArray[Any]:
     return np.ascontiguousarray(images)
 
 
-def without_index(features: NDArray[Any], names: list[str], notes: list[str]) -> NDArray[Any]:
+def without_index(
+    features: NDArray[Any], names: list[str], notes: list[str], left_out: list[str]
+) -> NDArray[Any]:
     """Drop columns that number the rows, in any order. They would pass for uncertainty."""
     with np.errstate(over="ignore", invalid="ignore"):  # A span past any float is no index's.
         spans = features.max(axis=0).astype(np.float64) - features.min(axis=0)
@@ -39,6 +41,7 @@ def without_index(features: NDArray[Any], names: list[str], notes: list[str]) ->
     indexes = [column for column in suspects if _could_be_id(features[:, column])]
     if 0 < len(indexes) < len(names):
         notes += [f"Dropped column {names[column]}, which numbers the rows." for column in indexes]
+        left_out += [names[column] for column in indexes]
         return np.delete(features, indexes, axis=1)
     if features.dtype != np.uint8 and _could_be_id(features[:, 0]):
         notes.append(

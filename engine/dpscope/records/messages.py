@@ -47,6 +47,11 @@ def shortened(text: str, most: int = MAX_SHOWN) -> str:
     return text if len(text) <= most else f"{text[: most // 2]}…{text[-(most // 2 - 1) :]}"
 
 
+def one_line(text: str) -> str:
+    """With spaces for line breaks and all else that does not print."""
+    return "".join(letter if letter.isprintable() else " " for letter in text).strip()
+
+
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 

@@ -63,12 +63,13 @@ def _with_idx_labels(path: Path) -> list[File]:
 def _read(name: str, files: list[File], label_column: str | None, progress: Progress) -> Records:
     progress(0.0)
     notes: list[str] = []
+    left_out: list[str] = []
     with contextlib.ExitStack() as stack:
         chosen = _chosen(name, files, notes, zips=True)
         if chosen[0].kind == "zip":
             chosen = _chosen(name, in_zip(chosen[0], stack), notes, zips=False)
         if chosen[0].kind in ("table", "text"):
-            values, labels = read_table(chosen[0], label_column, notes, progress)
+            values, labels = read_table(chosen[0], label_column, notes, left_out, progress)
         else:
             if label_column is not None:
                 notes.append("Ignored the label column, which only a table has.")
@@ -77,8 +78,8 @@ def _read(name: str, files: list[File], label_column: str | None, progress: Prog
 
                 values, labels = read_images(name, chosen, notes, progress)
             else:
-                values, labels = read_arrays(name, chosen, notes, progress)
-    records = checked(name, values, labels, notes)
+                values, labels = read_arrays(name, chosen, notes, left_out, progress)
+    records = checked(name, values, labels, notes, left_out)
     progress(1.0)
     return records
 

@@ -26,6 +26,8 @@ class Records:
     """One integer or string for each record."""
     notes: tuple[str, ...]
     """What was read, converted, resized or skipped. Warnings start with "Warning: "."""
+    left_out: tuple[str, ...] = ()
+    """The columns that are neither a feature nor the label, each by its quoted name or number."""
 
     @property
     def are_images(self) -> bool:
@@ -33,16 +35,26 @@ class Records:
 
 
 def checked(
-    name: str, values: NDArray[Any], labels: NDArray[Any] | None, notes: list[str]
+    name: str,
+    values: NDArray[Any],
+    labels: NDArray[Any] | None,
+    notes: list[str],
+    left_out: list[str],
 ) -> Records:
     """Refuse too few records, and put a summary before the notes and the warnings after them."""
     if len(values) < MIN_RECORDS:
         raise RefusalError(
             name, f"it has {counted(len(values), 'record')}, and at least {MIN_RECORDS} are needed."
         )
-    notes = [_summary(name, values, labels), *notes, *_warnings(values)]
+    notes = [
+        _summary(name, values, labels),
+        *notes,
+        *sample_warnings(values, are_images=values.ndim > 2),
+    ]
     notes.sort(key=is_warning)
-    return Records(values=values, labels=labels, notes=tuple(dict.fromkeys(notes)))
+    return Records(
+        values=values, labels=labels, notes=tuple(dict.fromkeys(notes)), left_out=tuple(left_out)
+    )
 
 
 def _summary(name: str, values: NDArray[Any], labels: NDArray[Any] | None) -> str:
@@ -55,8 +67,9 @@ def _summary(name: str, values: NDArray[Any], labels: NDArray[Any] | None) -> st
     return f"Read {len(values):,} {what} from {shortened(repr(name))}, with {classes}."
 
 
-def _warnings(values: NDArray[Any]) -> list[str]:
-    warnings = _range_warnings(values) if values.ndim > 2 else []
+def sample_warnings(values: NDArray[Any], *, are_images: bool) -> list[str]:
+    """Those that the values alone call for, whatever they were read from."""
+    warnings = _range_warnings(values) if are_images else []
     # Adding zero turns -0.0 into 0.0, whose bytes differ.
     distinct = {hashlib.sha256((record + 0).tobytes()).digest() for record in values}
     if duplicates := len(values) - len(distinct):
@@ -64,12 +77,16 @@ def _warnings(values: NDArray[Any]) -> list[str]:
             f"Warning: found {counted(duplicates, 'exact duplicate')} of earlier records. "
             "They were kept, but copies are not independent draws."
         )
-    if len(values) < SMALL_SAMPLE:
-        warnings.append(
-            f"Warning: {len(values)} records are a small sample, so the bounds will be loose. "
-            f"Use {SMALL_SAMPLE:,} or more."
-        )
-    return warnings
+    return warnings + size_warnings(len(values))
+
+
+def size_warnings(count: int) -> list[str]:
+    if count >= SMALL_SAMPLE:
+        return []
+    return [
+        f"Warning: {count} records are a small sample, so the bounds will be loose. "
+        f"Use {SMALL_SAMPLE:,} or more."
+    ]
 
 
 def _range_warnings(images: NDArray[Any]) -> list[str]:

@@ -41,10 +41,12 @@ class Columns:
     features: list[int]
     label: int | None
     empty: list[int]
+    left_out: list[int]
+    """Ids, text, and empty columns that have a name."""
 
 
 def read_table(
-    file: File, label_column: str | None, notes: list[str], progress: Progress
+    file: File, label_column: str | None, notes: list[str], left_out: list[str], progress: Progress
 ) -> tuple[NDArray[Any], NDArray[Any] | None]:
     table = opened_table(file.name, file.read())
     top = head(table, notes)
@@ -64,8 +66,12 @@ def read_table(
     limits.check_count(file.name, len(features))
     if len(features) == 0:
         raise RefusalError(file.name, "it has no records.")
-    features = without_index(features, [columns.titles[i] for i in columns.features], notes)
-    return features, parser.labels(names)
+    left_out += [columns.titles[i] for i in columns.left_out]
+    titles = [columns.titles[i] for i in columns.features]
+    features, classes = without_index(features, titles, notes, left_out), parser.labels(names)
+    if columns.label is not None and classes is None:
+        left_out.append(columns.titles[columns.label])
+    return features, classes
 
 
 def _columns(table: Table, top: Head, label_column: str | None, notes: list[str]) -> Columns:
@@ -98,7 +104,8 @@ def _columns(table: Table, top: Head, label_column: str | None, notes: list[str]
         notes.append("No column is named as the label. If one holds labels, choose it.")
     else:
         notes.append(f"Took column {titles[label]} as the label, not as a feature.")
-    return Columns(titles=titles, features=features, label=label, empty=empty)
+    left_out = sorted({*rest, *(i for i in empty if names[i])} - set(features))
+    return Columns(titles=titles, features=features, label=label, empty=empty, left_out=left_out)
 
 
 def _names(top: Head) -> list[str]:

@@ -1,6 +1,6 @@
 """Real attacks: their pictures, and their errors above the floor."""
 
-from dpscope import SourceProfile
+from dpscope import SourceProfile, reconstruction_floor
 from dpscope.arrays import Floats
 from dpscope.reconstruction.attacks.outcomes import ATTACKS, Trial, best
 from dpscope_dashboard.figures.floors import attacks_figure
@@ -11,7 +11,7 @@ from dpscope_dashboard.live.nodes import Child, Node, element
 from dpscope_dashboard.state.scenario import Scenario
 from dpscope_dashboard.state.settings import ATTACK
 from dpscope_dashboard.views.waiting import not_covered, stand_in
-from dpscope_dashboard.wording.rounding import about, setting
+from dpscope_dashboard.wording.rounding import about, percent_setting, setting
 from dpscope_dashboard.work import attacking
 from dpscope_dashboard.work.answers import Answers
 from dpscope_dashboard.work.attacking import measured
@@ -41,12 +41,22 @@ def tab(answers: Answers) -> Node:
         "Where the slack is",
         bars([Bar(*level, current=level is levels[0]) for level in reversed(levels)], wide=True),
     )
-    errors = pictured("Attacks stay above the floor", attacks_figure(scenario, profile, trial))
+    errors = pictured(_verdict(scenario, trial, profile), attacks_figure(scenario, profile, trial))
     return element(
         "div.stack.top-heavy",
         element("div.row.tall", _gallery(scenario, trial), errors),
         element("div.row", _table(scenario, trial, profile), slack),
     )
+
+
+def _verdict(scenario: Scenario, trial: Trial, profile: SourceProfile) -> str:
+    """An attack can land below the floor by chance, or because the records are not independent."""
+    for noise, outcomes in trial.by_noise.items():
+        run = scenario.assumptions.mechanism(scenario.sampling_rate, noise, scenario.steps)
+        floor = reconstruction_floor(run, profile).relative_error
+        if outcomes[best(outcomes)].relative_error < floor:
+            return "On these targets, an attack went below the floor"
+    return "Attacks stay above the floor"
 
 
 def _gallery(scenario: Scenario, trial: Trial) -> Node:
@@ -105,6 +115,7 @@ def _table(scenario: Scenario, trial: Trial, profile: SourceProfile) -> Node:
         element(
             "p.assumptions",
             f"Estimates ± one standard error, computed with torch on {trial.device}. A better "
-            "attack may exist, but over the whole population none beats the floor.",
+            "attack may exist, but over the whole population none beats the floor, at "
+            f"{percent_setting(profile.confidence)} confidence and if the records are independent.",
         ),
     )

@@ -9,7 +9,7 @@ from dpscope_dashboard.live.controls import text_box
 from dpscope_dashboard.live.nodes import Child, Node, chart, element
 from dpscope_dashboard.state.settings import REGION
 from dpscope_dashboard.views.waiting import not_covered, stand_in
-from dpscope_dashboard.wording.rounding import down, up
+from dpscope_dashboard.wording.rounding import down, percent_setting, up
 from dpscope_dashboard.work.answers import Answers
 from dpscope_dashboard.work.data import data_of
 
@@ -38,8 +38,9 @@ def _floor(answers: Answers) -> Node:
         element(
             "p.assumptions",
             "Leakage is about one record, and depends only on the run. Uncertainty depends only on "
-            f"the data: it is what a sample of {profile.sample_size:,} can certify, and more "
-            "records can raise it.",
+            f"the data: it is what a sample of {profile.sample_size:,} can certify at "
+            f"{percent_setting(profile.confidence)} confidence, if its records are independent. "
+            "More records can raise it.",
         ),
     )
     charts = element(

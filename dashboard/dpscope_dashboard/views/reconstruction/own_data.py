@@ -10,6 +10,7 @@ from dpscope_dashboard.live.nodes import Child, Node, element
 from dpscope_dashboard.state.scenario import Scenario
 from dpscope_dashboard.views import uploads
 from dpscope_dashboard.views.waiting import stand_in
+from dpscope_dashboard.wording.floor_statements import coverage
 from dpscope_dashboard.work.answers import Answers
 from dpscope_dashboard.work.data import with_data
 
@@ -32,15 +33,18 @@ def tab(answers: Answers) -> Node:
         element(
             "p.assumptions",
             f"Up to {MAX_INPUT_BYTES // 2**30} GiB and {MAX_RECORDS:,} records. They stay in the "
-            "memory of the machine that runs dpscope, for this browser tab alone, and are never "
-            "written to disk. To keep them where they are, run “dpscope profile PATH” there and "
-            "upload only the profile.",
+            "memory of the machine that runs dpscope, for this browser tab and its duplicates, and "
+            "are never written to disk. To keep them where they are, run “dpscope profile PATH” "
+            "there and upload only the profile.",
         ),
     )
     read = None
     if desk.upload:
         content = desk.upload.content
-        notes = content.notes if isinstance(content, Records) else ("Read a saved profile.",)
+        if isinstance(content, Records):
+            notes = content.notes
+        else:
+            notes = (f"Read a saved profile. {coverage(content)}".strip(), *content.warnings)
         lines = (element("p.warning" if is_warning(note) else "p.note", note) for note in notes)
         read = panel(
             f"What was read from {desk.upload.title}",
@@ -62,8 +66,8 @@ def _saving(answers: Answers) -> Child:
         f"The profile of {answers.data_name}",
         element(
             "p.note",
-            "A small table of how uncertain these records are. It holds no record, but it is not "
-            "differentially private.",
+            "A small table of how uncertain these records are, with their warnings and the names "
+            "of any columns left out. It holds no record, but it is not differentially private.",
         ),
         tool=download_button(
             "Save the profile", "profile.json", "application/json", profile_text(status.result)

@@ -1,0 +1,121 @@
+"""What a saved profile says of its sample reaches every page, file and export."""
+
+import json
+
+import numpy as np
+import pytest
+from click.testing import CliRunner
+
+import dpscope
+from dpscope.reconstruction.attacks.trial import run_attacks
+from dpscope_dashboard.cli import command
+from dpscope_dashboard.report import FORMATS
+from dpscope_dashboard.serving.desk import Desk
+from dpscope_dashboard.state.scenario import Scenario
+from dpscope_dashboard.state.scenario_file import open_scenario, scenario_text
+from dpscope_dashboard.views.reconstruction import attacks
+from dpscope_dashboard.work.answers import answer
+from dpscope_dashboard.work.data import sample_for
+from tests.cases import SAMPLES
+from tests.frames import finished, text
+
+REGION = "columns 5 to 14 and rows 8 to 21 of a 28×28 image"
+
+
+def run(*words):
+    result = CliRunner().invoke(command, list(map(str, words)))
+    assert result.exit_code == 0, result.output
+    return " ".join(result.stdout.split())
+
+
+@pytest.fixture(scope="module")
+def repeated(tmp_path_factory):
+    """The saved profile of a table that has each row four times."""
+    folder, rows = tmp_path_factory.mktemp("repeated"), np.random.default_rng(0).random((300, 2))
+    lines = (f"{i},Oslo,{u},{v}" for i, (u, v) in enumerate(np.repeat(rows, 4, axis=0)))
+    (folder / "t.csv").write_text("\n".join(["patient_id,<b>town,u,v", *lines]))
+    run("profile", folder / "t.csv", "-o", folder / "p.json")
+    return folder / "p.json"
+
+
+def uploaded(content):
+    (desk := Desk()).receive([("p.json", content)])
+    return {"desk": desk, "profile": desk.upload.name, "space": desk.upload.content.space}
+
+
+def saved_and_opened(scenario):
+    saved = scenario_text(scenario, answer(scenario).profile.result)
+    return open_scenario("s.json", saved.encode(), Desk())
+
+
+@pytest.mark.parametrize("form", FORMATS)
+def test_every_report_and_export(repeated, form):
+    output = run("report", "--profile", repeated, "--format", form).replace("\\", "")
+    for words in ("900 exact duplicates", "1 column of text", "patient_id"):
+        assert words in output
+    assert "Warning: Warning" not in output
+    assert form != "html" or "<b>town" not in output
+    assert REGION in run(
+        "report", "--profile", SAMPLES / "profile-v3.json", "--format", form
+    ).replace("\\u00d7", "×")
+
+
+def test_a_calibration_that_rests_on_the_profile(repeated):
+    def solved(*target):
+        return json.loads(run("calibrate", *target, "--profile", repeated, "--format", "json"))
+
+    found = solved("--relative-error", 0.3)
+    assert "900 exact duplicates" in found["warnings"][0]
+    assert found["left_out"] == ["'patient_id'", "'<b>town'"]
+    assert solved("--advantage", 0.3)["warnings"] == []
+
+
+@pytest.mark.parametrize("view", ["explore", "reconstruction", "brief"])
+def test_every_page(repeated, view):
+    shown = text(finished(view, **uploaded(repeated.read_bytes()))["tree"])
+    assert "900 exact duplicates" in shown
+    assert "'patient_id'" in shown
+    assert ("1 more warning" if view == "explore" else "1 column of text") in shown
+
+
+@pytest.mark.parametrize("view", ["explore", "reconstruction", "brief"])
+def test_a_profile_names_its_own_region_and_not_the_scenarios(view):
+    document = json.loads((SAMPLES / "profile-v3.json").read_bytes())
+    for version, words in [(3, REGION), (2, "The marked region is unknown")]:
+        own = uploaded(json.dumps(document | {"version": version}).encode())
+        assert words in text(finished(view, **own, region="0:0:9:9")["tree"])
+
+
+def test_a_scenario_file_keeps_them(repeated):
+    again = saved_and_opened(Scenario(**uploaded(repeated.read_bytes())))
+    assert answer(again).profile.result == dpscope.load_profile(repeated)
+    assert "900 exact duplicates" in answer(again).data_warnings[0]
+
+
+def test_an_older_scenario_file_keeps_the_warnings_beside_its_profile():
+    document = json.loads((SAMPLES / "scenario-v1.json").read_bytes())
+    document["data"]["warnings"] = ["Warning: found 9 exact duplicates."]
+    scenario = open_scenario("s.json", json.dumps(document).encode(), Desk())
+    for each in (scenario, saved_and_opened(scenario)):
+        kept, unknown = answer(each).profile.result.warnings
+        assert kept == "Warning: found 9 exact duplicates."
+        assert "warnings are unknown" in unknown
+
+
+def test_the_balanced_sample_warns_in_every_space():
+    for space in ("pixel", "labels"):
+        answers = answer(Scenario(profile="mnist", space=space, desk=Desk(waits=True)))
+        assert "500 of each digit" in FORMATS["markdown"](answers)
+
+
+def test_attacks_are_said_to_stay_above_the_floor_only_if_they_do():
+    (desk := Desk(waits=True)).receive(
+        [("t.csv", "\n".join(map(str, np.random.default_rng(0).random(300))).encode())]
+    )
+    scenario = Scenario(profile=desk.upload.name, space="features", desk=desk, noise_multiplier=9)
+    profile = answer(scenario).profile.result
+    trial = run_attacks(sample_for(scenario, "cpu"), scenario.run, 1, [9], lambda _: None)
+    assert attacks._verdict(scenario, trial, profile) == "Attacks stay above the floor"
+    outcomes = trial.by_noise[9]
+    outcomes["inversion"] = outcomes["inversion"]._replace(relative_error=0.01)
+    assert "below the floor" in attacks._verdict(scenario, trial, profile)
