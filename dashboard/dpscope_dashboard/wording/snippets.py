@@ -2,30 +2,71 @@
 
 import math
 
-from dpscope.mechanisms import sensitivity, unsampled_uses
+from dpscope.mechanisms import DPSGD, sensitivity, unsampled_uses
+from dpscope.records.messages import counted
+from dpscope_dashboard.wording.assumptions import is_zeroed
 from dpscope_dashboard.work.answers import Answers
 
 _OPACUS = """\
 {imports}
 from opacus import GradSampleModule
 from opacus.optimizers import DPOptimizer
+from opacus.optimizers.utils import params
+from opacus.validators import ModuleValidator
+from torch import nn
+from torch.utils.data import {loading}
 
 {constants}
 
+# Only layers known to treat each record alone, and to keep nothing of
+# it, may train. No BatchNorm does. Add a class of your own only after
+# checking that of its forward.
+LAYERS = {{
+    nn.Sequential, nn.Identity, nn.Flatten, nn.Dropout, nn.Linear,
+    nn.Conv1d, nn.Conv2d, nn.Embedding, nn.GroupNorm, nn.LayerNorm,
+    nn.MaxPool2d, nn.AvgPool2d, nn.AdaptiveAvgPool2d,
+    nn.ReLU, nn.LeakyReLU, nn.GELU, nn.SiLU, nn.Tanh, nn.Sigmoid,
+}}
+
+
+def validate(model, optimizer, dataset):
+    for layer in model.modules():
+        if (
+            type(layer) not in LAYERS
+            or list(layer.buffers(recurse=False))
+            or layer._forward_hooks or layer._forward_pre_hooks
+            or getattr(layer, "max_norm", None) is not None
+            or getattr(layer, "start_dim", 1) < 1
+        ):
+            raise ValueError(f"{{layer}} may mix or keep records.")
+    ModuleValidator.validate(model, strict=True)
+    trained = {{p for p in model.parameters() if p.requires_grad}}
+    if trained != set(params(optimizer)):
+        raise ValueError("Optimize all trainable parameters, no others.")
+    # This fails if a layer takes the batch for one of its own axes.
+    model(default_collate([dataset[0]])[0])
+
 
 def train(model, optimizer, loss_fn, dataset, max_grad_norm=1.0):
+    validate(model, optimizer, dataset)
 {loader}
-    model = GradSampleModule(model)
+    model = GradSampleModule(model, loss_reduction="sum")
     optimizer = DPOptimizer(
         optimizer,
         noise_multiplier=NOISE_MULTIPLIER,
         max_grad_norm=max_grad_norm,
-        expected_batch_size={batch},
+        expected_batch_size=BATCH_SIZE,
     )
+    optimizer.zero_grad()
     for inputs, labels in batches:
-        optimizer.zero_grad()
-        loss_fn(model(inputs), labels).backward()
+        # A loss for each record, so that no reduction can mix them.
+        records = zip(model(inputs).split(1), labels.split(1), strict=True)
+        sum(loss_fn(*record) for record in records).backward()
+        for p in optimizer.params:  # NaN would get past the clipping.
+            p.grad_sample.nan_to_num_(0, 0, 0)
         optimizer.step()
+        optimizer.zero_grad()  # Or the model would keep raw gradients.
+    model.to_standard_module()
 
 
 {accounting}
@@ -33,17 +74,34 @@ def train(model, optimizer, loss_fn, dataset, max_grad_norm=1.0):
 _POISSON = {
     "imports": "from itertools import chain, islice, repeat\n\n"
     "from opacus.data_loader import DPDataLoader",
-    "loader": "    # make_private would round the rate to 1 / len(loader).\n"
-    "    loader = DPDataLoader(dataset, sample_rate=SAMPLE_RATE)\n"
+    "loading": "default_collate",
+    "loader": "    # make_private would round the rate to 1 / len(loader), and the\n"
+    "    # sampler would round it up to a multiple of 2**-24.\n"
+    "    rate = int(SAMPLE_RATE * 2**24) / 2**24\n"
+    "    loader = DPDataLoader(dataset, sample_rate=rate)\n"
     "    batches = islice(chain.from_iterable(repeat(loader)), STEPS)",
-    "batch": "SAMPLE_RATE * len(dataset)",
 }
 _FIXED = {
-    "imports": "from itertools import chain, repeat\n\nfrom torch.utils.data import DataLoader",
-    "loader": "    loader = DataLoader(dataset, BATCH_SIZE, shuffle=True)\n"
+    "imports": "from itertools import chain, repeat\n",
+    "loading": "DataLoader, default_collate",
+    "loader": "    # Each record must be used at most once an epoch. Batches that are\n"
+    "    # drawn afresh for each step are not covered.\n"
+    "    loader = DataLoader(dataset, BATCH_SIZE, shuffle=True)\n"
     "    batches = chain.from_iterable(repeat(loader, EPOCHS))",
-    "batch": "BATCH_SIZE",
 }
+_ZEROED = (
+    "# This ε covers only zeroing the gradient of {}, with each\n"
+    "# record used at most once an epoch. It does not cover really adding\n"
+    "# or removing a record, which shifts the others between batches.\n"
+)
+DIFFERENCES = (
+    "Opacus adds its error allowance, eps_error, to ε, so a run solved to 3 can print 3.008. "
+    "dp-accounting rounds up to its grid.",
+    "At a δ near 1e-12, rounding in both libraries’ Fourier transforms rivals δ. They can then "
+    "print far more than this page, or less than the true ε. Quote this page’s bound.",
+    "Near ε = 700, e to the ε leaves the range of a float, and either library can print inf.",
+)
+"""Why the programs can print another ε than the page."""
 _NO_NOISE = '# Without noise there is no guarantee.\nepsilon = float("inf")'
 
 
@@ -55,6 +113,8 @@ def opacus(answers: Answers) -> str:
         constants |= {"BATCH_SIZE": max(round(scenario.batch_size), 1), "EPOCHS": uses}
     else:
         constants |= {"SAMPLE_RATE": run.sampling_rate, "STEPS": run.steps}
+        # A constant: dividing the update by the dataset's own size would give that size away.
+        constants["BATCH_SIZE"] = float(f"{scenario.batch_size:.6g}")
     count = _times(scenario.runs, "EPOCHS" if run.sampling == "fixed" else "STEPS")
 
     needs = ""
@@ -80,9 +140,9 @@ def opacus(answers: Answers) -> str:
             f"eps_error={_one_digit(max(answers.epsilon / 200, 1e-4))})\nprint(epsilon)"
         )
     return _OPACUS.format(
-        **parts | {"imports": f"{parts['imports']}\n{needs}".strip()},
+        **parts | {"imports": f"{parts['imports']}\n{needs}".removesuffix("\n")},
         constants="\n".join(f"{name} = {value!r}" for name, value in constants.items()),
-        accounting=accounting,
+        accounting=_zeroed(run) + accounting,
     )
 
 
@@ -117,16 +177,22 @@ def dp_accounting(answers: Answers) -> str:
     return f"""\
 {imports}
 
-{step}
+{_zeroed(run)}{step}
 
 accountant = dp.pld.PLDAccountant(
     dp.NeighboringRelation.{relation},
-    value_discretization_interval={_one_digit(interval)},  # Finer is tighter.
+    value_discretization_interval={_one_digit(interval)},  # The grid's spacing.
 )
 accountant.compose(step, {_times(scenario.runs, str(count))})
 epsilon = accountant.get_epsilon({scenario.delta!r})
 print(epsilon)
 """
+
+
+def _zeroed(run: DPSGD) -> str:
+    if not is_zeroed(run.sampling, run.neighbours) or run.noise_multiplier == 0:
+        return ""
+    return _ZEROED.format(counted(run.group_size, "record"))
 
 
 def _unaccounted(case: str) -> str:

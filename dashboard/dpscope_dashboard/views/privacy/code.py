@@ -8,14 +8,17 @@ from dpscope_dashboard.work.answers import Answers
 
 
 def tab(answers: Answers) -> Node:
-    programs = {
-        "Train it with Opacus": snippets.opacus(answers),
-        "Check ε with dp-accounting": snippets.dp_accounting(answers),
-    }
+    differences = panel(
+        "Why they can print another ε than this page",
+        *(element("p.note", reason) for reason in snippets.DIFFERENCES),
+    )
+    check = _program("Check ε with dp-accounting", snippets.dp_accounting(answers))
     return element(
         "div.row",
-        *(
-            panel(title, element("pre.code", program, tabindex=0), tool=copy_button())
-            for title, program in programs.items()
-        ),
+        _program("Train it with Opacus", snippets.opacus(answers)),
+        element("div.column", check, differences),
     )
+
+
+def _program(title: str, program: str) -> Node:
+    return panel(title, element("pre.code", program, tabindex=0), tool=copy_button())
