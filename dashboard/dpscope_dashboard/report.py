@@ -92,7 +92,7 @@ def as_json(answers: Answers) -> str:
 
 
 def solution_as_json(answers: Answers, solution: Solution) -> str:
-    solved, warnings = solution.scenario, solving.statement(answers, solution).warnings
+    solved = solution.scenario
     target = {name: value for name, value in target_options(answers).items() if name != "profile"}
     document = {
         "format": "dpscope-calibration",
@@ -103,12 +103,11 @@ def solution_as_json(answers: Answers, solution: Solution) -> str:
         "achieved": solution.achieved,
         "run": _training(solved),
         "assumptions": _assumptions(solved.run, solved.runs),
-        "warnings": warnings,
+        "warnings": solving.statement(answers, solution).warnings,
         "covers": statements.in_full(answers.scenario),
     }
     if solved.target == "relative_error":
         document |= _coverage(answers.profile.result)
-        document["warnings"] = list(dict.fromkeys([*warnings, *answers.data_warnings]))
     return json.dumps(document, indent=2, allow_nan=False)
 
 

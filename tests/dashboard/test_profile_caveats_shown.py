@@ -67,6 +67,9 @@ def test_a_calibration_that_rests_on_the_profile(repeated):
     found = solved("--relative-error", 0.3)
     assert "900 exact duplicates" in found["warnings"][0]
     assert found["left_out"] == ["'patient_id'", "'<b>town'"]
+    assert "900 exact duplicates" in run(
+        "calibrate", "--relative-error", 0.3, "--profile", repeated
+    )
     assert solved("--advantage", 0.3)["warnings"] == []
 
 

@@ -227,7 +227,9 @@ def test_the_trained_model_keeps_no_gradient_of_a_record():
 
 
 def test_the_sampler_does_not_round_the_rate_up():
-    names = run(snippets.opacus, sampling_rate=1e-6, dataset_size=1e6, steps=1, noise_multiplier=0)
+    names = run(
+        snippets.opacus, sampling_rate=1e-6, dataset_size=1e6, epochs=1e-6, noise_multiplier=0
+    )
     rates = []
     names["DPDataLoader"] = lambda dataset, sample_rate: rates.append(sample_rate) or [dataset[:]]
     model, dataset = nn.Linear(2, 2), TensorDataset(torch.ones(1, 2), torch.zeros(1).long())
