@@ -79,7 +79,9 @@ def test_every_stretch_is_named_as_the_closed_forms_have_it():
         lead = CURVES[candidate](fpr) - CURVES[baseline](fpr)
         named, sign = np.zeros(len(fpr), bool), 0
         words = r"(candidate|baseline)|below (\S+)%|above (\S+)%|from (\S+)% to (\S+)%"
-        for side, below, above, start, end in re.findall(words, sentence.split("At worst")[0]):
+        for side, below, above, start, end in re.findall(
+            words, sentence.split("The candidate adds")[0]
+        ):
             if side:
                 sign = 1 if side == "candidate" else -1
                 continue
@@ -101,7 +103,7 @@ def test_both_sides_count_the_same_records_and_runs():
     for assumed, mu in [({"group_size": 3}, 3), ({"runs": 9}, 3), ({"neighbours": "replace"}, 2)]:
         cost = norm.cdf(mu / 2) - norm.cdf(mu / 4)
         page = text(frame(**same, **assumed)["tree"])
-        assert f"Δ favours the candidate. Choosing the baseline adds up to {cost:.4f}" in page
+        assert f"Δ favours the candidate. The baseline adds up to {cost:.4f}" in page
         card = text(frames.frame("explore", **same, **assumed)["tree"])
         assert f"The baseline is up to {cost:.3f} more vulnerable" in card
         found = json.loads(report.as_json(answer(Scenario(**same, **assumed))))["delta_divergence"]
@@ -155,14 +157,14 @@ def test_an_epsilon_that_the_divergence_misses_is_named(view):
     rare = {"sampling_rate": 1e-5, "noise_multiplier": 0, "epochs": 0.0009}
     drawn = frames.frame(view, **rare, baseline="dpsgd:1e-5:100:0.0009")
     assert "Δ cannot tell the two apart: choosing either adds under 0.001" in text(drawn["tree"])
-    assert "has ε = ∞ and the baseline ε ≤" in marked(drawn, "role")["alert"]
-    assert "alert" not in marked(frames.frame(view), "role")
+    assert "has ε = ∞ and the baseline ε ≤" in text(drawn["tree"])
+    assert "that ε counts" not in text(frames.frame(view)["tree"])
 
 
 def test_the_favoured_side_may_have_the_larger_epsilon():
     drawn = frame(baseline="laplace:1", candidate="dpsgd:1e-5:0:1e-4")
     assert "Δ favours the candidate" in text(drawn["tree"])
-    assert "the candidate has ε = ∞ and the baseline ε ≤ 1.00" in marked(drawn, "role")["alert"]
+    assert "the candidate has ε = ∞ and the baseline ε ≤ 1.00" in text(drawn["tree"])
 
 
 @pytest.mark.parametrize(

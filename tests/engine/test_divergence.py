@@ -195,7 +195,8 @@ def test_a_noiseless_part_against_a_list_of_all_outputs(noiseless, sums, other, 
 
 
 def test_no_cost_has_no_sign():
-    for a, b in itertools.product([*MIXED, Gaussian(0), DPSGD(1e-5, 0, 90)], repeat=2):
+    extremes = [Gaussian(0), Gaussian(0.01), Laplace(0.01), RandomizedResponse(0), DPSGD(0.1, 0, 9)]
+    for a, b in itertools.product(MIXED + extremes, repeat=2):
         assert math.copysign(1, delta_divergence(a, b)) == 1
 
 

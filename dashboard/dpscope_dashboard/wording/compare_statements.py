@@ -17,8 +17,8 @@ from dpscope_dashboard.wording.statements import Statement, assumed
 from dpscope_dashboard.work.comparing import Comparison, Copies, epsilon_of
 
 NEEDS_BASELINE = "This needs a baseline that is covered."
-MOST_LEADS = 7
-"""A sentence names this many stretches at most."""
+FEW_LEADS, MOST_LEADS = 3, 7
+"""The most stretches that leave the verdict room to repeat Δ, and the most that it names."""
 LEAST_RATE = 1e-6
 """A sentence passes over a stretch of false-positive rates that is narrower than this."""
 HIGHEST_RATE = 0.9995
@@ -34,33 +34,34 @@ def verdict(comparison: Comparison) -> Statement:
     scenario = comparison.scenario
     ours, theirs = comparison.candidate_gap.size, comparison.baseline_gap.size
     if min(ours, theirs) >= DIVERGENCE_ERROR:
-        sentence = (
-            f"Neither dominates. {where_safer(leads(*comparison.sides))} At worst the candidate "
-            f"adds {fine(ours)} to the best attacker’s chance of a right guess, and the baseline "
-            f"{fine(theirs)}."
-        )
+        found = leads(*comparison.sides)
+        sentence = f"Neither dominates. {where_safer(found)}"
+        if len(found) <= FEW_LEADS:
+            sentence += (
+                f" The candidate adds up to {fine(ours)} to the best attacker’s success, the "
+                f"baseline {fine(theirs)}."
+            )
     elif max(ours, theirs) >= DIVERGENCE_ERROR:
         safer, other = ("baseline", "candidate") if ours > theirs else ("candidate", "baseline")
         sentence = (
-            f"Δ favours the {safer}. Choosing the {other} adds up to {fine(max(ours, theirs))} to "
-            "the best attacker’s chance of a right guess at who was in the data, and choosing the "
-            f"{safer} under {UNSEEN}."
+            f"Δ favours the {safer}. The {other} adds up to {fine(max(ours, theirs))} to the best "
+            f"attacker’s chance of a right guess, the {safer} under {UNSEEN}."
         )
     else:
         sentence = NO_DIFFERENCE
+    missed = missed_by_divergence(
+        Side("the candidate", ours, epsilon_of(comparison.candidate, scenario)),
+        Side("the baseline", theirs, epsilon_of(comparison.baseline, scenario)),
+        scenario.delta,
+    )
     return Statement(
         title="Δ-divergence",
         lead="Δ ≈",
         figure=fine(ours),
         unit=f"for the candidate, {fine(theirs)} for the baseline",
-        sentence=sentence,
+        sentence=" ".join([sentence, *missed]),  # A row of its own would move the sliders below.
         assumptions=f"Symmetric distance {fine(max(ours, theirs))}. Δ is an estimate, within "
         f"{DIVERGENCE_ERROR}, and misses rarer events: check ε too. {_shared(scenario)}",
-        warnings=missed_by_divergence(
-            Side("the candidate", ours, epsilon_of(comparison.candidate, scenario)),
-            Side("the baseline", theirs, epsilon_of(comparison.baseline, scenario)),
-            scenario.delta,
-        ),
     )
 
 
