@@ -149,7 +149,7 @@ def _divergence(answers: Answers) -> dict[str, object]:
         "run_over_baseline": _number(None if problem else answers.run_gap.size),
         "baseline_over_run": _number(None if problem else answers.baseline_gap.size),
         "error": DIVERGENCE_ERROR,
-        "warnings": [problem] if problem else divergence_statements.comparison(answers).warnings,
+        "warnings": divergence_statements.caveats(answers),
     }
 
 

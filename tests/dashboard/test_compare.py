@@ -157,14 +157,14 @@ def test_an_epsilon_that_the_divergence_misses_is_named(view):
     rare = {"sampling_rate": 1e-5, "noise_multiplier": 0, "epochs": 0.0009}
     drawn = frames.frame(view, **rare, baseline="dpsgd:1e-5:100:0.0009")
     assert "Δ cannot tell the two apart: choosing either adds under 0.001" in text(drawn["tree"])
-    assert "has ε = ∞ and the baseline ε ≤" in text(drawn["tree"])
-    assert "that ε counts" not in text(frames.frame(view)["tree"])
+    assert "has a larger ε, which counts rarer events: ε = ∞" in text(drawn["tree"])
+    assert "a larger ε" not in text(frames.frame(view)["tree"])
 
 
 def test_the_favoured_side_may_have_the_larger_epsilon():
     drawn = frame(baseline="laplace:1", candidate="dpsgd:1e-5:0:1e-4")
     assert "Δ favours the candidate" in text(drawn["tree"])
-    assert "the candidate has ε = ∞ and the baseline ε ≤ 1.00" in text(drawn["tree"])
+    assert "But the candidate has a larger ε" in text(drawn["tree"])
 
 
 @pytest.mark.parametrize(

@@ -52,7 +52,6 @@ def verdict(comparison: Comparison) -> Statement:
     missed = missed_by_divergence(
         Side("the candidate", ours, epsilon_of(comparison.candidate, scenario)),
         Side("the baseline", theirs, epsilon_of(comparison.baseline, scenario)),
-        scenario.delta,
     )
     return Statement(
         title="Δ-divergence",

@@ -4,7 +4,6 @@ from typing import NamedTuple
 
 from dpscope.comparison.divergence import DIVERGENCE_ERROR
 from dpscope.planning.assumptions import Assumptions
-from dpscope_dashboard.wording.rounding import setting
 from dpscope_dashboard.wording.statements import NOT_COVERED, Statement, assumed, bounded
 from dpscope_dashboard.work.answers import Answers
 
@@ -37,17 +36,21 @@ def comparison(answers: Answers) -> Statement:
         )
     ours, theirs = answers.run_gap.size, answers.baseline_gap.size
     run_costs, baseline_costs = ours >= DIVERGENCE_ERROR, theirs >= DIVERGENCE_ERROR
+    missed = caveats(answers)  # Each wording fits two lines, so the chart holds still in a drag.
     if run_costs and baseline_costs:
         sentence = (
             f"Neither is safer against every attacker: this run is up to {divergence(ours)} more "
             f"vulnerable, and the baseline up to {divergence(theirs)}."
         )
     elif run_costs or baseline_costs:
-        sentence = (
-            f"{'This run' if run_costs else 'The baseline'} is up to "
-            f"{divergence(max(ours, theirs))} more vulnerable: {MEANING}. It is never safer by "
-            f"{UNSEEN} or more."
-        )
+        riskier, safer = ("This run", "the baseline") if run_costs else ("The baseline", "this run")
+        sentence = f"{riskier} is up to {divergence(max(ours, theirs))} more vulnerable"
+        if missed:
+            sentence += f", {safer} under {UNSEEN}."
+        else:
+            sentence += f": {MEANING}. It is never safer by {UNSEEN} or more."
+    elif missed:
+        sentence = f"Δ cannot tell the two apart: choosing either adds under {UNSEEN}."
     else:
         sentence = NO_DIFFERENCE
     followed = "" if scenario.assumptions == Assumptions() else " under this run’s assumptions"
@@ -56,22 +59,26 @@ def comparison(answers: Answers) -> Statement:
         lead="Δ ≈",
         figure=divergence(ours),
         unit=f"extra risk here, {divergence(theirs)} the other way",
-        sentence=sentence,
+        sentence=" ".join([sentence, *missed]),
         assumptions=f"An estimate, within {UNSEEN}. {baseline}, "
         f"{bounded(answers.baseline_epsilon)}{followed}.",
-        warnings=missed_by_divergence(
-            Side("this run", ours, answers.epsilon),
-            Side("the baseline", theirs, answers.baseline_epsilon),
-            scenario.delta,
-        ),
     )
 
 
-def missed_by_divergence(first: Side, second: Side, delta: float) -> tuple[str, ...]:
-    """A warning if Δ finds no cost in choosing a side whose ε is much the larger."""
+def caveats(answers: Answers) -> tuple[str, ...]:
+    """Why there is no Δ between the run and the baseline, or what it misses."""
+    if problem := answers.scenario.baseline_problem:
+        return (problem,)
+    return missed_by_divergence(
+        Side("this run", answers.run_gap.size, answers.epsilon),
+        Side("the baseline", answers.baseline_gap.size, answers.baseline_epsilon),
+    )
+
+
+def missed_by_divergence(first: Side, second: Side) -> tuple[str, ...]:
+    """A sentence, if Δ finds no cost in choosing a side whose ε is much the larger."""
     return tuple(
-        f"Δ misses rare events that ε counts: at δ = {setting(delta)}, {side.name} has "
-        f"{bounded(side.epsilon)} and {other.name} {bounded(other.epsilon)}."
+        f"But {side.name} has a larger ε, which counts rarer events: {bounded(side.epsilon)}."
         for side, other in ((first, second), (second, first))
         if side.cost < DIVERGENCE_ERROR
         and side.epsilon > MUCH_LARGER_FACTOR * other.epsilon + MUCH_LARGER_MARGIN
