@@ -18,9 +18,9 @@ from torch.utils.data import {loading}
 
 {constants}
 
-# Only layers known to treat each record alone, and to keep nothing of
-# it, may train. No BatchNorm does. Add a class of your own only after
-# checking that of its forward.
+# A model may hold only these layers, which treat each record alone
+# and keep nothing of it. No BatchNorm is safe, even a frozen one.
+# Add a class of your own only if its forward meets both conditions.
 LAYERS = {{
     nn.Sequential, nn.Identity, nn.Flatten, nn.Dropout, nn.Linear,
     nn.Conv1d, nn.Conv2d, nn.Embedding, nn.GroupNorm, nn.LayerNorm,
@@ -99,7 +99,7 @@ DIFFERENCES = (
     "dp-accounting rounds up to its grid.",
     "At a δ near 1e-12, rounding in both libraries’ Fourier transforms rivals δ. They can then "
     "print far more than this page, or less than the true ε. Quote this page’s bound.",
-    "Near ε = 700, e to the ε leaves the range of a float, and either library can print inf.",
+    "Above ε = 709, exp(ε) overflows a float, and either library can print inf.",
 )
 """Why the programs can print another ε than the page."""
 _NO_NOISE = '# Without noise there is no guarantee.\nepsilon = float("inf")'
