@@ -177,7 +177,7 @@ LOSSES = {
 
 
 @pytest.mark.parametrize("loss_fn", LOSSES.values(), ids=LOSSES)
-@pytest.mark.parametrize("value", [-50.0, math.nan])
+@pytest.mark.parametrize("value", [-50.0, 50.0, math.nan])
 def test_one_record_moves_a_step_by_its_own_clipped_gradient_alone(loss_fn, value):
     model, inputs, labels = nn.Linear(2, 2), torch.ones(9, 2), (torch.arange(9) == 8).long()
     inputs[8] = value
