@@ -68,8 +68,8 @@ TERMS = {
     ),
     "divergence": Term(
         "Δ-divergence",
-        "The most that choosing one mechanism over another can add to an attacker’s chance of a "
-        "right guess at who was in the data. Two runs with one ε can differ by this much.",
+        "The most that choosing one mechanism over another can add to the best attacker’s chance "
+        "of a right guess at who was in the data. Two runs with one ε can differ by this much.",
         None,
     ),
     "dpsgd": Term(

@@ -116,14 +116,9 @@ def generalization(answers: Answers) -> Statement:
     elif error >= VACUOUS_RISK:
         sentence = "The training error is itself too high to leave room for one."
     else:
-        sentence = (
-            f"With {training_error(answers.scenario)}, a bound needs more noise, fewer epochs or "
-            "more records."
-        )
+        sentence = "A bound needs more noise, fewer epochs or more records."
     if record.average_risk <= VACUOUS_RISK:
-        sentence += (
-            f" Averaged over datasets, true error is at most {percent_up(record.average_risk)}."
-        )
+        sentence += f" The mean over datasets is at most {percent_up(record.average_risk)}."
     if source == "lab":
         sentence += " The lab’s own model has its own certificate, which pays for every try."
     return Statement(

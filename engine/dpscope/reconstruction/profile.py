@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from dpscope.documents import MAX_BYTES, read_document
+from dpscope.documents import MAX_BYTES, read_document, version_of
 from dpscope.parameters import CONFIDENCE, SPACE, Parameter
 from dpscope.reconstruction.block_bound import BlockRow
 from dpscope.reconstruction.catalogue import BUNDLED_PROFILES, SOURCES, published_fields
@@ -109,9 +109,7 @@ def _bundled(name: str) -> SourceProfile:
 
 def parse_profile(content: bytes) -> SourceProfile:
     document = read_document(content, FORMAT)
-    version = _number(document, "version", 1, 1e9, whole=True)
-    if version > VERSION:
-        raise ValueError(f"its version, {document['version']}, needs a newer dpscope.")
+    version = version_of(document, VERSION)
     if version == 1:
         document["block_rows"] = []
     if version < 3:
