@@ -16,7 +16,7 @@ where $H_\lambda = -\ln \mathbb{E}\,e^{-\lambda\|Z - Z'\|^2}$.
 
 **Blocks** (arXiv 2610.13768). Rotate the record, cut it into blocks of $k$ coordinates, and add
 noise of relative variance $\nu^2$. If a block then tells $m$ nats about itself,
-$D \ge V \nu^2 (e^{2(m - I)/k} - 1)$.
+$D \ge V_0 \nu^2 (e^{2(m - I)/k} - 1)$, where $V_0$ is the variance of a part that was set aside.
 
 **Attacks.** *Linear-layer inversion* takes the clipped gradient to be the normalised record, and
 denoises the sum of all steps. The *prior-aware* attacker designs the gradient as the record's top

@@ -118,7 +118,8 @@ def generalization(answers: Answers) -> Statement:
     else:
         sentence = "A bound needs more noise, fewer epochs or more records."
     if record.average_risk <= VACUOUS_RISK:
-        sentence += f" The mean over datasets is at most {percent_up(record.average_risk)}."
+        mean = "In the example, the mean" if source == "example" and not informative else "The mean"
+        sentence += f" {mean} over datasets is at most {percent_up(record.average_risk)}."
     if source == "lab":
         sentence += " The lab’s own model has its own certificate, which pays for every try."
     return Statement(

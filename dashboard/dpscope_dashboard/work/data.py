@@ -59,6 +59,7 @@ def data_of(scenario: Scenario) -> Data:
             title=source.title,
             spaces=spaces,
             credit=source.credit,
+            warnings=source.warnings,
             records=lambda: bundled_records(name),
         )
     upload = scenario.desk.upload

@@ -7,6 +7,7 @@ from typing import Any
 import dpscope
 from dpscope.planning.targets import COMPANIONS, Target
 from dpscope_dashboard.state.scenario import Scenario
+from dpscope_dashboard.wording.floor_statements import coverage
 from dpscope_dashboard.wording.rounding import (
     exact,
     percent_down,
@@ -100,8 +101,9 @@ def statement(answers: Answers, solution: Solution) -> Statement:
     elif solution.target.is_floor and (profile := answers.profile.result):
         achieved += (
             f". That is a mean over independent, wholly unknown records, at "
-            f"{percent_setting(profile.confidence)} confidence, and the percentage is an estimate"
-        )
+            f"{percent_setting(profile.confidence)} confidence, and the percentage is an "
+            f"estimate. {coverage(profile)}"
+        ).rstrip(". ")
         warnings = answers.data_warnings
     return worded(solution, wanted=wanted, achieved=achieved, warnings=warnings)
 

@@ -24,10 +24,6 @@ ACTIONS = {
     "apply-lab": training.applied,
 }
 _BUNDLED = {name: source.title for name, source in SOURCES.items() if source.has_records}
-_BALANCED = (
-    "This sample has 500 of each digit, so its records are not quite independent, as a "
-    "certificate assumes."
-)
 _CLASSIFIERS = {
     "model": "Trained with real clipping and noise. Its certificate pays for max-information κ.",
     "from-dpsgd": "A network with random weights, tuned from that model. It pays for κ, and for "
@@ -151,5 +147,5 @@ def _unpaid(scenario: Scenario, plans: list[Plan]) -> Child:
 
 
 def _warnings(scenario: Scenario) -> Child:
-    texts = [*data_of(scenario).warnings, *[_BALANCED] * (scenario.profile == "mnist")]
+    texts = data_of(scenario).warnings
     return element("p.warning", " ".join(texts)) if texts else None
