@@ -8,6 +8,12 @@ from tests import alexnet, harness
 os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")  # As the command does.
 
 
+def pytest_configure(config):
+    """Workers inherit this. With a thread for every core in each, they wait on one another."""
+    if config.getoption("numprocesses", None):
+        os.environ.setdefault("OMP_NUM_THREADS", "1")
+
+
 @pytest.fixture(scope="session", autouse=True)
 def own_folders(tmp_path_factory):
     """No test sees the developer's cache or weights, or adds to them."""

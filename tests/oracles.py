@@ -79,7 +79,9 @@ def contour_delta(q, sigma, steps, epsilon):
     deviation = np.sqrt(steps * weights @ (losses - weights @ losses) ** 2)
     width = min(0.05 / deviation, order / 6)
     waves = np.arange(0, 40 / deviation, width)
-    transform = (np.exp(1j * waves[:, None] * losses) @ weights) ** steps
+    # Each wave is a multiple of 32 widths plus one of the first 32, which saves most exponentials.
+    coarse, fine = (np.exp(1j * part[:, None] * losses) for part in (waves[::32], waves[:32]))
+    transform = ((coarse * weights) @ fine.T).ravel()[: len(waves)] ** steps
     s = order + 1j * waves
     terms = (transform * np.exp(-1j * waves * epsilon) / (s * (s + 1))).real
     scale = np.exp(steps * moments[best] - order * epsilon)

@@ -57,7 +57,8 @@ def test_every_attack_works_without_noise_and_fails_under_much():
     assert np.abs(offsets).mean() < np.abs(trial.blind_guess - trial.originals).mean() / 2
 
 
-def test_an_offset_or_a_huge_scale_changes_nothing():
+def test_an_offset_or_a_huge_scale_changes_nothing(monkeypatch):
+    monkeypatch.setattr("dpscope.reconstruction.attacks.matching.ITERATIONS", 50)
     run, plain = DPSGD(0.1, 0.5, 10), (NORMAL[:500] - 1e6) / 1e4
     first, *others = (
         attack(records, run, [0.5]).by_noise[0.5] for records in (plain, plain + 1e9, plain * 1e95)

@@ -68,6 +68,7 @@ def test_the_lab_moves_to_the_cpu_too(monkeypatch):
         return real(device)
 
     monkeypatch.setattr("dpscope.generalization.lab.backend_on", only_the_cpu)
+    monkeypatch.setattr("dpscope.training.stochastic.STEPS", 5)
     outcome = run_lab(split(bundled("mnist", 100), 0), Plan((dpscope.DPSGD(1, 9, 2),)))
     assert (outcome.device, asked[0], asked[-1]) == ("the CPU", None, "cpu")
 

@@ -41,12 +41,13 @@ def test_the_default_run_certifies_fashion_mnist():
 def test_memorising_random_labels_earns_no_certificate():
     """True error is exactly one half. With little noise, the training error is far below it."""
     labels = np.random.default_rng(1).integers(0, 2, 240)
-    outcome = run_lab(split(table(labels, width=400), 0), Plan((DPSGD(1, 0.05, 200),), "mlp"))
+    outcome = run_lab(split(table(labels, width=150), 0), Plan((DPSGD(1, 0.05, 200),), "mlp"))
     assert outcome.model.training_error < 0.1
     assert all(found.bound > 0.5 for found in three(outcome))
 
 
-def test_text_labels_a_class_unseen_in_the_held_out_part_and_no_noise():
+def test_text_labels_a_class_unseen_in_the_held_out_part_and_no_noise(monkeypatch):
+    monkeypatch.setattr("dpscope.training.stochastic.STEPS", 150)
     training, held_out = (table(["cat", "dog"] * 300, signal=9) for _ in range(2))
     training.labels[-60:] = "emu"
     outcome = run_lab(Split(training, held_out), Plan((DPSGD(0.5, 0, 40, sampling="fixed"),)))

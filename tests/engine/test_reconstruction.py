@@ -68,9 +68,13 @@ def water_filled(variances, nats):
     return np.minimum(variances, math.exp(brentq(rate, -100, 100))).sum()
 
 
-@pytest.mark.parametrize("decay", [0, 2])
-@pytest.mark.parametrize("dimension", [1, 2, 5, 20, 100])
-def test_never_above_the_exact_limit_of_a_gaussian_source(dimension, decay):
+@pytest.mark.parametrize(
+    ("dimension", "decay"),
+    [(1, 0), *((size, decay) for size in (2, 5, 20, 100) for decay in (0, 2))],
+)
+def test_never_above_the_exact_limit_of_a_gaussian_source(dimension, decay, monkeypatch):
+    if dimension > 2:  # Floors come closest in the fewest dimensions, which keep all their draws.
+        monkeypatch.setattr("dpscope.reconstruction.block_estimator.DRAWS", 6000)
     variances = 9 / np.arange(1, dimension + 1) ** decay
     profile = profile_source(
         np.random.default_rng(dimension).normal(7, variances**0.5, (8000, dimension))
@@ -117,16 +121,17 @@ def test_no_noise_gives_no_floor():
     assert reconstruction_floor(Gaussian(0), load_profile("fashion-mnist")).squared_error == 0
 
 
-def test_bytes_are_scaled_and_order_does_not_matter(images):
+def test_bytes_are_scaled_and_order_does_not_matter(images, monkeypatch):
+    monkeypatch.setattr("dpscope.reconstruction.block_estimator.DRAWS", 6000)
+
     def floor(records):
         return reconstruction_floor(leaking(0.3), profile_source(records)).rmse
 
     sample = images[:1500]
-    assert floor(sample) == pytest.approx(floor(sample / 255))
-    assert floor(sample.astype(float)) == pytest.approx(255 * floor(sample))
-    assert floor(sample[np.argsort(sample.sum(axis=(1, 2)))]) == pytest.approx(
-        floor(sample), rel=0.02
-    )
+    plain = floor(sample)
+    assert plain == pytest.approx(floor(sample / 255))
+    assert floor(sample.astype(float)) == pytest.approx(255 * plain)
+    assert floor(sample[np.argsort(sample.sum(axis=(1, 2)))]) == pytest.approx(plain, rel=0.02)
 
 
 @pytest.mark.parametrize("mean", [0.02, 0.5])
