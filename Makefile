@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 BIOME := npx --yes @biomejs/biome@2.6.11
-BENCHMARKS := accountant limits batched profiles lab leakage lessons start drag latency classroom memory
+BENCHMARKS := accountant limits devices profiles lab leakage lessons start drag latency classroom memory
 
 .PHONY: run test lint format bench gpu
 
@@ -29,7 +29,7 @@ bench: .venv/.test .venv/.bench
 
 gpu: .venv/.test
 	$(BIN)/python -m pytest -rs tests/cuda
-	$(BIN)/python -m benchmarks.batched
+	$(BIN)/python -m benchmarks.devices
 
 $(BIN)/python:
 	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("dpscope needs Python 3.11 or later. Name one: make PYTHON=python3.12")'

@@ -11,7 +11,7 @@ import prv_accountant
 from dp_accounting import pld
 
 import dpscope
-from dpscope.cache import CACHE
+from dpscope.core.cache import CACHE
 from tests.cases import event_of, reference, run_of
 
 TARGET = 60

@@ -14,7 +14,7 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 
 from benchmarks.viewer import Viewer
-from dpscope.accounting.epsilon import upper_epsilon
+from dpscope.measures.epsilon import upper_epsilon
 from dpscope.reconstruction.catalogue import bundled_records
 from dpscope_dashboard.live import slider
 from dpscope_dashboard.live.controls import SLIDERS, UPLOADED

@@ -5,7 +5,7 @@ import sys
 import time
 from urllib.parse import urlsplit
 
-from dpscope.cache import CACHE
+from dpscope.core.cache import CACHE
 from dpscope_dashboard.live import slider
 from dpscope_dashboard.live.controls import SLIDERS
 from dpscope_dashboard.live.frame import Change, draw

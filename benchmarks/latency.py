@@ -9,7 +9,7 @@ import time
 from pathlib import Path
 
 from benchmarks.drag import POINTER_HERTZ, SECONDS
-from dpscope.parameters import NOISE_MULTIPLIER
+from dpscope.core.parameters import NOISE_MULTIPLIER
 from dpscope_dashboard.live import slider
 from dpscope_dashboard.wording.rounding import setting
 from tests import harness

@@ -8,8 +8,8 @@ import statistics
 import sys
 import time
 
-from dpscope.cache import CACHE
-from dpscope.parameters import Parameter
+from dpscope.core.cache import CACHE
+from dpscope.core.parameters import Parameter
 from dpscope_dashboard.serving.desk import Desk
 from dpscope_dashboard.state.course import GLOSSARY, LESSONS, Place
 from tests.frames import frame, marked

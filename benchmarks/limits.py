@@ -8,7 +8,7 @@ import warnings
 import numpy as np
 
 import dpscope
-from dpscope.cache import CACHE
+from dpscope.core.cache import CACHE
 from tests.cases import log_uniform, random_runs, reference, run_of
 
 LIMITS = {"q": (1e-6, 1), "sigma": (0.01, 1e4), "steps": (1, 1e8)}

@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from dpscope import parameters
+from dpscope.core import parameters
 from dpscope_dashboard.figures.divergence import divergence_figure
 from dpscope_dashboard.figures.tradeoff import tradeoff_figure
 from dpscope_dashboard.pages.explore import METHODS

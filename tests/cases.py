@@ -8,9 +8,9 @@ import numpy as np
 from dp_accounting import dp_event
 
 from dpscope import DPSGD, Gaussian, Records
-from dpscope.batching.backend import torch_backend
-from dpscope.comparison.same_epsilon import same_epsilon
+from dpscope.core.backends.dispatch import torch_backend
 from dpscope.planning.assumptions import Assumptions
+from dpscope.planning.same_epsilon import same_epsilon
 from dpscope.reconstruction.catalogue import bundled_records
 
 SAMPLES = Path(__file__).parent / "samples"

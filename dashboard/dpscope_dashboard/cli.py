@@ -12,8 +12,8 @@ from typing import Any
 import click
 
 import dpscope
-from dpscope import parameters
-from dpscope.parameters import Choice, Parameter
+from dpscope.core import parameters
+from dpscope.core.parameters import Choice, Parameter
 from dpscope.planning.targets import TARGETS
 from dpscope.reconstruction import backbone
 from dpscope.reconstruction.catalogue import BUNDLED_PROFILES

@@ -9,8 +9,8 @@ from pathlib import Path
 import click
 
 import dpscope
-from dpscope.parameters import CONFIDENCE, SEED, SPACE
-from dpscope.progress import Progress
+from dpscope.core.parameters import CONFIDENCE, SEED, SPACE
+from dpscope.core.progress import Progress
 from dpscope.reconstruction.backbone import MEGABYTES, download_weights
 from dpscope.reconstruction.floor import floor_at
 from dpscope_dashboard.state.region import Region

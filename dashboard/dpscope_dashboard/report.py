@@ -9,8 +9,8 @@ from collections.abc import Callable
 import numpy as np
 
 import dpscope
-from dpscope.comparison.divergence import DIVERGENCE_ERROR
 from dpscope.generalization.risk import beta_for
+from dpscope.measures.divergence import DIVERGENCE_ERROR
 from dpscope_dashboard.brief import exports
 from dpscope_dashboard.brief.figures import figures_of
 from dpscope_dashboard.state.scenario import Scenario

@@ -1,13 +1,14 @@
 """What a DP-SGD configuration protects. The names here are the public interface."""
 
-from dpscope.accounting.epsilon import EpsilonBounds, LooseBoundWarning, epsilon, epsilon_bounds
-from dpscope.accounting.gaussian_dp import GaussianDP, gaussian_dp
-from dpscope.accounting.measures import advantage, information_leakage, tradeoff
-from dpscope.comparison.divergence import delta_divergence
 from dpscope.generalization.information import max_information
 from dpscope.generalization.risk import risk_bound
 from dpscope.leakage.audit import RecordLeakage, max_record_leakage
 from dpscope.leakage.design import MechanismDesign, least_distortion, least_leakage
+from dpscope.measures.attack_risk import advantage, tradeoff
+from dpscope.measures.divergence import delta_divergence
+from dpscope.measures.epsilon import EpsilonBounds, LooseBoundWarning, epsilon, epsilon_bounds
+from dpscope.measures.gaussian_dp import GaussianDP, gaussian_dp
+from dpscope.measures.information import information_leakage
 from dpscope.mechanisms import (
     DPSGD,
     Gaussian,

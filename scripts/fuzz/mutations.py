@@ -9,7 +9,7 @@ import zipfile
 from random import Random
 from typing import Any
 
-from dpscope.parameters import Choice, Parameter
+from dpscope.core.parameters import Choice, Parameter
 from dpscope_dashboard.state.course import LESSONS, Place
 from dpscope_dashboard.state.settings import SETTINGS
 

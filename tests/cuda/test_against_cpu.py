@@ -1,13 +1,13 @@
-"""Every batched feature gives on CUDA what it gives on the CPU. `make gpu` runs these."""
+"""Every torch feature gives on CUDA what it gives on the CPU. `make gpu` runs these."""
 
 import numpy as np
 import pytest
 import torch
 
 import dpscope
+from dpscope.core.progress import unwatched
 from dpscope.generalization.lab import run_lab
 from dpscope.generalization.lab_plan import Plan, split, suggested_runs
-from dpscope.progress import unwatched
 from dpscope.reconstruction.attacks.trial import run_attacks
 from dpscope.reconstruction.profile import rows_of
 from dpscope.reconstruction.spaces import sample_of

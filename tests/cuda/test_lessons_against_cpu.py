@@ -3,10 +3,10 @@
 import pytest
 import torch
 
-from dpscope.lessons.gradient_leakage import leak_gradients
+from dpscope.core.progress import unwatched
+from dpscope.lessons.gradient_inversion import invert_gradients
 from dpscope.lessons.membership import infer_membership
 from dpscope.lessons.training_steps import watch_training
-from dpscope.progress import unwatched
 
 pytestmark = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA device")
 DEVICES = "cuda", "cpu"
@@ -25,8 +25,8 @@ def test_membership():
         assert abs(ours.attack.accuracy - theirs.attack.accuracy) <= 2 * ours.attack.margin
 
 
-def test_gradient_leakage():
-    cuda, cpu = (leak_gradients(1, 0, unwatched, device) for device in DEVICES)
+def test_gradient_inversion():
+    cuda, cpu = (invert_gradients(1, 0, unwatched, device) for device in DEVICES)
     assert cuda.exposed.relative_error < 1e-3
     for ours, theirs in zip(cuda.private.values(), cpu.private.values(), strict=True):
         assert ours.relative_error == pytest.approx(theirs.relative_error, abs=0.05)

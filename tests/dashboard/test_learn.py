@@ -6,8 +6,8 @@ from urllib.parse import urlsplit
 
 import pytest
 
+from dpscope.core.parameters import Choice
 from dpscope.lessons.scoring import Share
-from dpscope.parameters import Choice
 from dpscope_dashboard.live.controls import INPUTS
 from dpscope_dashboard.live.slider import last_position, position_of, value_at
 from dpscope_dashboard.serving.desk import Desk

@@ -9,7 +9,7 @@ from scipy.stats import binom
 
 import dpscope
 from dpscope import DPSGD, Gaussian
-from dpscope.accounting.other_accountants import other_epsilons
+from dpscope.measures.other_accountants import other_epsilons
 from tests import oracles
 from tests.cases import event_of, log_uniform, random_runs
 

@@ -7,8 +7,8 @@ from scipy.stats import norm
 
 import dpscope
 from dpscope import DPSGD, Gaussian, Laplace
-from dpscope.accounting.distribution import loss_density, privacy_profile
-from dpscope.accounting.measures import implied_tradeoff
+from dpscope.measures.attack_risk import implied_tradeoff
+from dpscope.measures.distribution import delta_bounds, loss_density
 from dpscope.mechanisms import loss_of
 from tests import oracles
 from tests.cases import label, random_runs, reference, run_of
@@ -157,5 +157,5 @@ def test_the_loss_of_a_gaussian_is_drawn_normal(mu):
 
 def test_the_profile_stays_sharp_at_a_tiny_delta():
     run = DPSGD(0.01, 1, 5000)
-    (delta,) = privacy_profile(run, np.array([10.0]), delta=1e-20)
+    (delta,) = delta_bounds(run, np.array([10.0]), delta=1e-20)
     assert 1 <= delta / oracles.contour_delta(0.01, 1, 5000, 10.0) <= 1.05

@@ -6,8 +6,8 @@ import torch
 
 import dpscope
 from dpscope import DPSGD
-from dpscope.progress import unwatched
-from dpscope.reconstruction.attacks.arena import Arena, Run
+from dpscope.core.progress import unwatched
+from dpscope.reconstruction.attacks.attack_data import AttackData, ObservedRun
 from dpscope.reconstruction.attacks.matching import Matching
 from dpscope.reconstruction.attacks.prior_aware import _from_single_steps
 from dpscope.reconstruction.attacks.trial import run_attacks
@@ -74,16 +74,16 @@ def test_an_offset_or_a_huge_scale_changes_nothing(monkeypatch):
 
 def test_the_three_sets_are_disjoint():
     sample = sample_of(np.arange(1.0, 131), space="features")
-    arena = Arena.of(sample, np.random.default_rng(0), unwatched)
-    groups = [
-        group.inputs.flatten().tolist() for group in (arena.pool, arena.tuning, arena.targets)
-    ]
+    data = AttackData.of(sample, np.random.default_rng(0), unwatched)
+    groups = [group.inputs.flatten().tolist() for group in (data.pool, data.tuning, data.targets)]
     assert list(map(len, groups)) == [100, 10, 20]
     assert len(set().union(*groups)) == 130
 
 
 def test_the_summed_steps_have_the_runs_law():
-    seen = Run(0.1, 2, 50).summed(torch.tensor([[1.0, 0]] * 200_000), np.random.default_rng(0))
+    seen = ObservedRun(0.1, 2, 50).summed(
+        torch.tensor([[1.0, 0]] * 200_000), np.random.default_rng(0)
+    )
     assert seen.mean(0).tolist() == pytest.approx([5, 0], abs=0.1)
     assert seen.var(0).tolist() == pytest.approx([200 + 4.5, 200], rel=0.01)
 
@@ -92,7 +92,7 @@ def test_skipping_small_steps_matches_drawing_them_all():
     """The mean evidence for the true gradient against its opposite, by plain simulation."""
     q, sigma, steps, generator = 0.01, 0.4, 2000, np.random.default_rng(0)
     true, pool = torch.tensor([[1.0, 0]] * 400), torch.tensor([[1.0, 0], [-1.0, 0]])
-    found = _from_single_steps(Run(q, sigma, steps), true, pool, generator).mean(0)
+    found = _from_single_steps(ObservedRun(q, sigma, steps), true, pool, generator).mean(0)
     drawn = generator.normal(0, sigma, (400, steps, 2))
     drawn[..., 0] += generator.random((400, steps)) < q
     kept = (drawn**2).sum(-1) > -2 * sigma**2 * math.log(64 / steps)
@@ -107,11 +107,13 @@ def test_skipping_small_steps_matches_drawing_them_all():
 
 def test_matched_gradients_are_a_plain_networks_clipped_ones():
     generator = np.random.default_rng(0)
-    matching = Matching(Arena.of(sample_of(CLOTHES, device="cpu"), generator, unwatched), generator)
+    matching = Matching(
+        AttackData.of(sample_of(CLOTHES, device="cpu"), generator, unwatched), generator
+    )
     network = torch.nn.Sequential(torch.nn.Linear(64, 8), torch.nn.Tanh(), torch.nn.Linear(8, 4))
     for parameter, weight in zip(network.parameters(), matching.weights, strict=True):
         parameter.data = weight
-    scores = matching.basis.scores(matching.arena.targets.inputs[:20])
+    scores = matching.basis.scores(matching.data.targets.inputs[:20])
     for record, ours in zip(scores, matching.clipped(scores), strict=True):
         network.zero_grad()
         outputs = network(2 * record / matching.spread)

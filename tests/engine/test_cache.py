@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 
 import dpscope
-from dpscope.cache import CACHE, ENTRY_OVERHEAD, Cache
+from dpscope.core.cache import CACHE, ENTRY_OVERHEAD, Cache
 from tests.cases import random_runs
 
 

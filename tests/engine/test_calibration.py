@@ -2,7 +2,7 @@ import pytest
 
 import dpscope
 from dpscope import DPSGD
-from dpscope.schedule import steps_from_rate
+from dpscope.core.steps import steps_from_rate
 from tests import oracles
 from tests.cases import random_runs
 

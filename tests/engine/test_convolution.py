@@ -3,12 +3,12 @@
 import numpy as np
 import pytest
 
-from dpscope.accounting import kernel
-from dpscope.accounting.chernoff import Sum, Term
-from dpscope.accounting.composition import Composed, compose
-from dpscope.accounting.convolution import Layout, TiltedSum
-from dpscope.accounting.lattice import Lattice, discretise
-from dpscope.accounting.sampled_pairs import ReplacedRecordPair, SampledGaussianPair
+from dpscope.pld import kernel
+from dpscope.pld.chernoff import Sum, Term
+from dpscope.pld.composition import Composed, compose
+from dpscope.pld.convolution import Layout, TiltedSum
+from dpscope.pld.lattice import Lattice, discretise
+from dpscope.pld.sampled_pairs import ReplacedRecordPair, SampledGaussianPair
 from tests import oracles
 
 SPACING = 0.01

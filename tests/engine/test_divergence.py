@@ -15,8 +15,8 @@ from dpscope import (
     compose,
     delta_divergence,
 )
-from dpscope.comparison.berry_esseen import PRIORS, berry_esseen_bound, normal_limit
-from dpscope.comparison.divergence import DIVERGENCE_ERROR, bayes_error, extra_success
+from dpscope.measures.berry_esseen import PRIORS, berry_esseen_bound, normal_limit
+from dpscope.measures.divergence import DIVERGENCE_ERROR, bayes_error, extra_success
 from dpscope.mechanisms import loss_of
 from tests import oracles
 from tests.cases import log_uniform, random_runs, reference

@@ -7,7 +7,7 @@ from dp_accounting import pld, rdp
 
 import dpscope
 from dpscope import DPSGD, Gaussian, Laplace
-from dpscope.accounting.epsilon import loose_bounds
+from dpscope.measures.epsilon import loose_bounds
 from tests import oracles
 from tests.cases import event_of, label, log_uniform, random_runs, reference, run_of
 

@@ -5,15 +5,15 @@ import pytest
 import torch
 
 import dpscope
-from dpscope.accounting import fitted_grid
-from dpscope.batching import torch_backend
-from dpscope.batching.backend import NUMPY
-from dpscope.batching.fallback import within_memory
+from dpscope.core.backends import torch_backend
+from dpscope.core.backends.fallback import within_memory
+from dpscope.core.backends.numpy_backend import NUMPY
 from dpscope.generalization.lab import run_lab
 from dpscope.generalization.lab_plan import Plan, split
-from dpscope.lessons.gradient_leakage import leak_gradients
+from dpscope.lessons.gradient_inversion import invert_gradients
 from dpscope.lessons.membership import infer_membership
 from dpscope.lessons.training_steps import watch_training
+from dpscope.pld import fitted_grid
 from tests.cases import bundled
 
 GRID = {"sampling_rates": [0.01, 0.02, 0.05], "noise_multipliers": range(1, 9), "epochs": 5}
@@ -32,7 +32,7 @@ def full_gpu(monkeypatch):
     monkeypatch.setattr(torch_backend, "_backends", lambda: backends)
 
 
-def test_batches_shrink_until_they_fit(monkeypatch):
+def test_stacks_shrink_until_they_fit(monkeypatch):
     expected, real, sizes = dpscope.epsilon_map(**GRID, delta=1e-5), fitted_grid.upper_epsilon, []
 
     def cramped(parts, *rest):
@@ -75,7 +75,7 @@ def test_the_lab_moves_to_the_cpu_too(monkeypatch):
 
 @pytest.mark.parametrize(
     ("lesson", "settings"),
-    [(watch_training, (1,)), (infer_membership, (1, "marked")), (leak_gradients, (1,))],
+    [(watch_training, (1,)), (infer_membership, (1, "marked")), (invert_gradients, (1,))],
 )
 def test_the_lessons_move_to_the_cpu_too(monkeypatch, lesson, settings):
     def only_the_cpu(device):

@@ -9,7 +9,7 @@ from scipy.stats import binom, norm
 
 import dpscope
 from dpscope import DPSGD, Gaussian, Laplace, max_information, risk_bound
-from dpscope.binary_kl import kl_upper_limit
+from dpscope.core.binary_kl import kl_upper_limit
 from dpscope.generalization.information import proven_bounds, published, pure_dp
 from dpscope.generalization.risk import Risks, pac_bayes
 from tests.cases import label, random_runs, reference, run_of

@@ -5,8 +5,8 @@ import pytest
 
 import dpscope
 from dpscope import DPSGD, Gaussian, Laplace
-from dpscope.parameters import BATCH_SIZE, DATASET_SIZE, DELTA, NOISE_MULTIPLIER
-from dpscope.schedule import epochs_of, steps_from_rate
+from dpscope.core.parameters import BATCH_SIZE, DATASET_SIZE, DELTA, NOISE_MULTIPLIER
+from dpscope.core.steps import epochs_of, steps_from_rate
 from tests.cases import random_runs
 
 RUN = DPSGD(0.01, 1, 100)

@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 
 from dpscope import DPSGD, Records, max_information
-from dpscope.binary_kl import binary_kl
+from dpscope.core.binary_kl import binary_kl
 from dpscope.generalization import certificates
-from dpscope.generalization.certificates import Ledger
+from dpscope.generalization.certificates import Certifier
 from dpscope.generalization.lab import run_lab
 from dpscope.generalization.lab_plan import Plan, Split, check_work, split, suggested_runs
 from dpscope.reconstruction.catalogue import bundled_records
@@ -59,9 +59,9 @@ def test_text_labels_a_class_unseen_in_the_held_out_part_and_no_noise(monkeypatc
 def test_the_shares_of_failure_add_up_and_tries_divide_them():
     shares = certificates.PRIVATE_SHARE, certificates.INDEPENDENT_SHARE
     assert sum(shares) + 2 * certificates.SAMPLING_SHARE == pytest.approx(1)
-    ledger = Ledger(Plan(suggested_runs(1000), tries=4), 1000)
-    assert ledger.beta == pytest.approx(0.04 / 24)
-    assert 500 * binary_kl(0.2, ledger.sampled_limit(0.2, 500)) == pytest.approx(math.log(1600))
+    certifier = Certifier(Plan(suggested_runs(1000), tries=4), 1000)
+    assert certifier.beta == pytest.approx(0.04 / 24)
+    assert 500 * binary_kl(0.2, certifier.sampled_limit(0.2, 500)) == pytest.approx(math.log(1600))
 
 
 def test_it_can_be_cancelled():

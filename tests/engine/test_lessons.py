@@ -7,9 +7,9 @@ import pytest
 from scipy import stats
 
 import dpscope
+from dpscope.core.progress import unwatched
 from dpscope.lessons import budget, composition, one_count, scoring, sums, survey
 from dpscope.lessons.scoring import RATES
-from dpscope.progress import unwatched
 from tests.bands import is_under, reaches
 
 
@@ -167,7 +167,7 @@ def test_a_hidden_sum_is_exact_and_leaks_until_it_has_noise(hidden_sum, epsilon)
     for exchange in found.exchanges:
         assert exchange.total == sum(exchange.inputs)
         assert not set(exchange.messages) & set(exchange.inputs)
-    bare, noisy = found.leaks
+    bare, noisy = found.inferences
     assert np.array_equal(bare.inferred, found.targets)
     assert (bare.exact, bare.halves.accuracy) == (1, 1)
     assert noisy.halves.accuracy - noisy.halves.margin <= found.most_accuracy

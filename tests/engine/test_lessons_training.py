@@ -4,12 +4,12 @@ import numpy as np
 import pytest
 
 import dpscope
+from dpscope.core.progress import unwatched
 from dpscope.lessons.experiments import LINE_UP, WATCHED_RECORDS, WATCHED_RUN
-from dpscope.lessons.gradient_leakage import leak_gradients
+from dpscope.lessons.gradient_inversion import invert_gradients
 from dpscope.lessons.membership import infer_membership
 from dpscope.lessons.scoring import DELTA
 from dpscope.lessons.training_steps import watch_training
-from dpscope.progress import unwatched
 from tests.bands import is_under
 
 
@@ -44,7 +44,7 @@ def test_the_membership_attack_comes_close_to_a_weak_limit():
 
 
 def test_a_gradient_gives_its_image_away_without_dp_and_not_at_epsilon_1():
-    found = leak_gradients(1, 0, unwatched)
+    found = invert_gradients(1, 0, unwatched)
     np.testing.assert_allclose(found.exposed.pictures, found.originals, atol=1e-3)
     assert found.exposed.relative_error < 1e-3
     assert found.exposed.picked.accuracy == 1

@@ -6,7 +6,7 @@ import pytest
 import torch
 
 import dpscope
-from dpscope.accounting.epsilon import upper_epsilon
+from dpscope.measures.epsilon import upper_epsilon
 from dpscope.planning.assumptions import Assumptions
 from tests import oracles
 from tests.cases import MAPS, sweep

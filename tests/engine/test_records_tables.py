@@ -41,7 +41,7 @@ SAVED = {
     "decimal commas, tabs": EUROPEAN.replace(";", "\t"),
     "grouped with points": EUROPEAN.replace("1234,5", "1.234,5").replace("15000", "15.000"),
     "grouped with commas": CLEAN.replace("1234.5", '"1,234.5"'),
-    "ledger negatives": CLEAN.replace("-20.25", "(20.25)").replace("-1.5", "1.5-"),
+    "certifier negatives": CLEAN.replace("-20.25", "(20.25)").replace("-1.5", "1.5-"),
     "real minus": CLEAN.replace("-", "−"),
     "windows": CLEAN.replace("\n", "\r\n").encode("utf-8-sig"),
     "old mac": CLEAN.replace("\n", "\r"),

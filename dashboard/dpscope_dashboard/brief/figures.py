@@ -6,8 +6,8 @@ from decimal import Decimal
 from typing import NamedTuple
 
 import dpscope
-from dpscope.accounting.epsilon import upper_epsilon
-from dpscope.schedule import passes, trimmed_steps
+from dpscope.core.steps import passes, trimmed_steps
+from dpscope.measures.epsilon import upper_epsilon
 from dpscope_dashboard.wording import floor_statements, statements
 from dpscope_dashboard.wording.rounding import percent_up, up
 from dpscope_dashboard.wording.statements import Statement

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from dpscope.accounting.distribution import loss_density, privacy_profile
-from dpscope.accounting.epsilon import upper_epsilon
-from dpscope.schedule import passes
+from dpscope.core.steps import passes
+from dpscope.measures.distribution import delta_bounds, loss_density
+from dpscope.measures.epsilon import upper_epsilon
 from dpscope_dashboard.figures import style
 from dpscope_dashboard.live.nodes import Figure
 from dpscope_dashboard.wording.rounding import setting, up
@@ -46,7 +46,7 @@ def training_figure(answers: Answers) -> Figure:
 def profile_figure(answers: Answers) -> Figure:
     delta, epsilon = answers.scenario.delta, answers.epsilon
     epsilons = np.linspace(0, style.steady(1.15 * epsilon), 101)
-    deltas = privacy_profile(answers.scenario.mechanism, epsilons, delta=delta)
+    deltas = delta_bounds(answers.scenario.mechanism, epsilons, delta=delta)
     hover = [
         f"At ε = {setting(x)}: δ ≤ {up(y)}"
         for x, y in zip(epsilons.tolist(), deltas.tolist(), strict=True)

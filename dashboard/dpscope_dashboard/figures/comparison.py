@@ -5,10 +5,10 @@ import math
 import numpy as np
 
 import dpscope
-from dpscope.accounting.distribution import privacy_profile
-from dpscope.arrays import Floats
-from dpscope.comparison.divergence import DIVERGENCE_ERROR, WEIGHTS, bayes_error, extra_success
-from dpscope.parameters import HYPER_PRIOR
+from dpscope.core.arrays import Floats
+from dpscope.core.parameters import HYPER_PRIOR
+from dpscope.measures.distribution import delta_bounds
+from dpscope.measures.divergence import DIVERGENCE_ERROR, WEIGHTS, bayes_error, extra_success
 from dpscope_dashboard.figures import style
 from dpscope_dashboard.live.nodes import Figure
 from dpscope_dashboard.wording.compare_statements import fine
@@ -71,7 +71,7 @@ def profiles_figure(comparison: Comparison) -> Figure:
     epsilons = np.linspace(
         0, style.steady(1.15 * max(filter(math.isfinite, found), default=4)), 201
     )
-    curves = [privacy_profile(each, epsilons, delta=delta) for each in comparison.sides]
+    curves = [delta_bounds(each, epsilons, delta=delta) for each in comparison.sides]
     label = {"text": f"δ = {setting(delta)}", "textposition": "start"}
     return style.figure(
         _both(epsilons, [np.maximum(curve, 1e-99) for curve in curves]),

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from dpscope.comparison.divergence import DIVERGENCE_ERROR, extra_success
+from dpscope.measures.divergence import DIVERGENCE_ERROR, extra_success
 from dpscope_dashboard.figures import style
 from dpscope_dashboard.live.nodes import Figure
 from dpscope_dashboard.wording.divergence_statements import divergence

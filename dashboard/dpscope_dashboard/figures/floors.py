@@ -4,9 +4,9 @@ import numpy as np
 
 import dpscope
 from dpscope import SourceProfile
-from dpscope.accounting.epsilon import upper_epsilon
-from dpscope.arrays import Floats
-from dpscope.parameters import NOISE_MULTIPLIER
+from dpscope.core.arrays import Floats
+from dpscope.core.parameters import NOISE_MULTIPLIER
+from dpscope.measures.epsilon import upper_epsilon
 from dpscope.reconstruction.attacks.outcomes import ATTACKS, Trial
 from dpscope.reconstruction.floor import each_bound, floor_at
 from dpscope_dashboard.figures import style

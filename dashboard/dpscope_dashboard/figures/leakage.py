@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from dpscope.arrays import Floats
+from dpscope.core.arrays import Floats
 from dpscope.leakage import channels
 from dpscope.leakage.audit import RecordLeakage
 from dpscope.leakage.csv_labels import dataset_names

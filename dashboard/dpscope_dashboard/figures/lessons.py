@@ -9,11 +9,11 @@ from typing import Any
 
 import numpy as np
 
-from dpscope.arrays import Floats, Integers
+from dpscope.core.arrays import Floats, Integers
 from dpscope.lessons import survey
 from dpscope.lessons.budget import Averaging
 from dpscope.lessons.composition import Parallel, Sequential
-from dpscope.lessons.experiments import LINE_UP, Leakage, Model
+from dpscope.lessons.experiments import LINE_UP, GradientInversion, Model
 from dpscope.lessons.scoring import RATES, Attack, Histograms, Limit
 from dpscope.lessons.sums import LARGEST, HiddenSum
 from dpscope_dashboard.figures import style
@@ -196,7 +196,7 @@ def learning_figure(models: list[Model], step: int) -> Figure:
     )
 
 
-def line_up_figure(found: Leakage, epsilon: float) -> Figure:
+def line_up_figure(found: GradientInversion, epsilon: float) -> Figure:
     epsilons, results = np.array(list(found.private)), list(found.private.values())
     picked = np.array([each.picked.accuracy for each in results])
     limits = np.array([each.most_picked for each in results])
@@ -232,12 +232,12 @@ def line_up_figure(found: Leakage, epsilon: float) -> Figure:
 
 def inference_figure(found: HiddenSum) -> Figure:
     targets = found.targets[:SHOWN_ROUNDS]
-    plain, noisy = (leak.inferred[:SHOWN_ROUNDS] for leak in found.leaks)
+    plain, noisy = (leak.inferred[:SHOWN_ROUNDS] for leak in found.inferences)
     traces = [
         _dots(targets, noisy, name="With noise", colour=RUN, size=6),
         _dots(targets, plain, name="Without noise", colour=BASELINE, size=6),
     ]
-    reach = max(2.5 * found.leaks[1].error, 20)
+    reach = max(2.5 * found.inferences[1].error, 20)
     values = {"range": [-reach, LARGEST + 1.4 * reach]}
     return _figure(traces, ("Client 1’s value", {}), ("Inferred value", values), corner=(0, 1))
 

@@ -7,7 +7,7 @@ import math
 import numpy as np
 
 from dpscope import Records
-from dpscope.arrays import Floats
+from dpscope.core.arrays import Floats
 from dpscope_dashboard.figures import style
 from dpscope_dashboard.live.nodes import Figure
 from dpscope_dashboard.state.region import Region

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from dpscope.arrays import Floats
+from dpscope.core.arrays import Floats
 from dpscope_dashboard.live.nodes import Figure
 from dpscope_dashboard.wording.rounding import setting
 

@@ -5,8 +5,8 @@ from collections.abc import Callable
 
 import numpy as np
 
-from dpscope.arrays import Floats
-from dpscope.schedule import epochs_of
+from dpscope.core.arrays import Floats
+from dpscope.core.steps import epochs_of
 from dpscope_dashboard.figures import style
 from dpscope_dashboard.live.nodes import Figure
 from dpscope_dashboard.wording.rounding import exact, setting

@@ -4,8 +4,8 @@ import base64
 import re
 from collections.abc import Iterator, Sequence
 
-from dpscope import parameters
-from dpscope.parameters import Choice, Parameter
+from dpscope.core import parameters
+from dpscope.core.parameters import Choice, Parameter
 from dpscope.planning.targets import TARGETS
 from dpscope_dashboard.live import slider
 from dpscope_dashboard.live.nodes import Child, Node, element

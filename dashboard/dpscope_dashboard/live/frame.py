@@ -8,7 +8,7 @@ import reprlib
 from collections.abc import Callable
 from typing import NamedTuple, TypedDict
 
-from dpscope.parameters import Choice, Parameter
+from dpscope.core.parameters import Choice, Parameter
 from dpscope_dashboard.live import slider
 from dpscope_dashboard.live.controls import INPUTS, button, run_controls, show_refusal
 from dpscope_dashboard.live.nodes import Node, element

@@ -2,7 +2,7 @@
 
 import math
 
-from dpscope.parameters import Parameter
+from dpscope.core.parameters import Parameter
 
 STOPS_PER_DECADE = 100
 
@@ -26,7 +26,7 @@ def position_of(parameter: Parameter, value: float) -> int:
 def value_at(parameter: Parameter, position: int) -> float:
     """The value at a stop, with no more digits than tell it from its neighbours.
 
-    >>> from dpscope.parameters import EPOCHS
+    >>> from dpscope.core.parameters import EPOCHS
     >>> [value_at(EPOCHS, position) for position in (0, 1, 178, 300)]
     [1.0, 1.02, 60.0, 1000.0]
     """

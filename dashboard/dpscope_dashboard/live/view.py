@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from dpscope.parameters import Parameter, Rule
+from dpscope.core.parameters import Parameter, Rule
 from dpscope_dashboard.live.nodes import Node
 from dpscope_dashboard.state.scenario import Scenario
 

@@ -10,7 +10,7 @@ from pathlib import PurePosixPath
 from typing import NamedTuple
 
 from dpscope import Records, SourceProfile
-from dpscope.documents import MAX_BYTES
+from dpscope.core.documents import MAX_BYTES
 from dpscope.generalization.lab_plan import Plan
 from dpscope.reconstruction.caveats import kept_warnings
 from dpscope.reconstruction.profile import FORMAT as PROFILE_FORMAT

@@ -8,7 +8,7 @@ from concurrent import futures
 from dataclasses import dataclass
 from typing import Any, Generic, TypeVar
 
-from dpscope.progress import Progress
+from dpscope.core.progress import Progress
 from dpscope_dashboard.serving import priority
 
 T = TypeVar("T")

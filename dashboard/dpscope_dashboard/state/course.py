@@ -5,10 +5,10 @@ import reprlib
 from dataclasses import dataclass
 from typing import Any, NamedTuple, Self
 
+from dpscope.core.parameters import SEED, Choice, Parameter
 from dpscope.lessons import budget
 from dpscope.lessons.experiments import PLANTED, WATCHED_RUN
 from dpscope.lessons.one_count import TRANSFORMS
-from dpscope.parameters import SEED, Choice, Parameter
 from dpscope_dashboard.state.recipes import spelt
 from dpscope_dashboard.wording.glossary import TERMS
 

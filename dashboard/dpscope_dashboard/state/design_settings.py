@@ -4,8 +4,8 @@ import dataclasses
 import re
 import reprlib
 
+from dpscope.core.parameters import Choice, Rule
 from dpscope.leakage import channels, design, noises, queries
-from dpscope.parameters import Choice, Rule
 from dpscope_dashboard.serving.workbench import TABLE_PREFIX
 
 BUILT_IN = "query"

@@ -2,9 +2,9 @@
 
 import dataclasses
 
-from dpscope import parameters
+from dpscope.core import parameters
+from dpscope.core.parameters import Choice, Rule
 from dpscope.generalization.lab_plan import MODEL
-from dpscope.parameters import Choice, Rule
 from dpscope.planning.targets import ADVANTAGE
 
 TAB = Choice(

@@ -6,8 +6,9 @@ from collections.abc import Mapping
 from typing import Any
 from urllib.parse import quote, unquote
 
-from dpscope import parameters
-from dpscope.parameters import Choice, Rule
+from dpscope.core import parameters
+from dpscope.core.parameters import Choice, Rule
+from dpscope.mechanisms.sampling import NEIGHBOURS, SAMPLING
 from dpscope_dashboard.state.recipes import spelt
 
 MAX_TITLE = 80
@@ -46,8 +47,8 @@ KEPT_RULES: tuple[Rule, ...] = (
     parameters.DATASET_SIZE,
     parameters.DELTA,
     parameters.TRAINING_ERROR,
-    parameters.SAMPLING,
-    parameters.NEIGHBOURS,
+    SAMPLING,
+    NEIGHBOURS,
     parameters.GROUP_SIZE,
     parameters.RUNS,
     TRAINING_ERROR_SOURCE,

@@ -7,7 +7,7 @@ import reprlib
 from typing import Any, NamedTuple
 from urllib.parse import parse_qs, urlencode
 
-from dpscope.parameters import NOISE_MULTIPLIER, SAMPLING_RATE, STEPS, Rule
+from dpscope.core.parameters import NOISE_MULTIPLIER, SAMPLING_RATE, STEPS, Rule
 from dpscope_dashboard.serving.desk import Desk
 from dpscope_dashboard.state.recipes import Part, Recipe
 from dpscope_dashboard.state.scenario import Scenario

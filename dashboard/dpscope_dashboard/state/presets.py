@@ -5,10 +5,10 @@ import json
 from dataclasses import asdict, dataclass
 
 from dpscope import DPSGD
-from dpscope.accounting.epsilon import upper_epsilon
-from dpscope.accounting.other_accountants import other_epsilons
+from dpscope.core.steps import epochs_of
+from dpscope.measures.epsilon import upper_epsilon
+from dpscope.measures.other_accountants import other_epsilons
 from dpscope.planning.assumptions import Assumptions
-from dpscope.schedule import epochs_of
 from dpscope_assets import ASSETS
 from dpscope_dashboard.state.scenario import Scenario
 

@@ -7,10 +7,11 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import dpscope
-from dpscope import Mechanism, parameters
-from dpscope.parameters import Choice, Parameter
+from dpscope import Mechanism
+from dpscope.core import parameters
+from dpscope.core.parameters import Choice, Parameter
+from dpscope.core.steps import epochs_of
 from dpscope.planning.assumptions import Assumptions
-from dpscope.schedule import epochs_of
 from dpscope_dashboard.wording.rounding import setting
 
 MAX_PARTS = 4

@@ -6,15 +6,15 @@ from functools import cached_property
 from typing import Any
 
 from dpscope import DPSGD, Mechanism
-from dpscope.parameters import check_fields
-from dpscope.planning.assumptions import Assumptions
-from dpscope.schedule import (
+from dpscope.core.parameters import check_fields
+from dpscope.core.steps import (
     passes,
     sampling_rate_of,
     steps_from_batches,
     steps_from_rate,
     trimmed_steps,
 )
+from dpscope.planning.assumptions import Assumptions
 from dpscope_dashboard.serving.desk import Desk
 from dpscope_dashboard.state.course import FIRST_LESSON, Place
 from dpscope_dashboard.state.design_settings import check_entropy

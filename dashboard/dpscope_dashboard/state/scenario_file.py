@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from dpscope import SourceProfile
-from dpscope.documents import MAX_BYTES, read_document, version_of
+from dpscope.core.documents import MAX_BYTES, read_document, version_of
 from dpscope.reconstruction.catalogue import SOURCES
 from dpscope.reconstruction.profile import parse_profile, profile_text
 from dpscope.records.messages import shortened

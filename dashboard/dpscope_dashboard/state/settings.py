@@ -4,8 +4,9 @@ import dataclasses
 import re
 from typing import ClassVar
 
-from dpscope import parameters
-from dpscope.parameters import Choice, Parameter, Rule
+from dpscope.core import parameters
+from dpscope.core.parameters import Choice, Parameter, Rule
+from dpscope.mechanisms.sampling import NEIGHBOURS, SAMPLING
 from dpscope.planning.targets import TARGETS
 from dpscope.reconstruction.attacks.outcomes import ATTACKS
 from dpscope.reconstruction.catalogue import SOURCES
@@ -123,7 +124,7 @@ BRIEF_TAB = Choice(
     name="brief_tab", label="Show", options={"present": "Present", "export": "Statement and export"}
 )
 
-ASSUMPTIONS = (parameters.SAMPLING, parameters.NEIGHBOURS, parameters.GROUP_SIZE, parameters.RUNS)
+ASSUMPTIONS = (SAMPLING, NEIGHBOURS, parameters.GROUP_SIZE, parameters.RUNS)
 VIEWING: list[Rule] = [
     PRIVACY_TAB,
     SOLVE_FOR,

@@ -1,6 +1,6 @@
 """The menu of bundled and uploaded data, for the pages that use records."""
 
-from dpscope.parameters import Choice
+from dpscope.core.parameters import Choice
 from dpscope_dashboard.live.controls import menu
 from dpscope_dashboard.live.nodes import Node, element
 from dpscope_dashboard.live.view import Field

@@ -2,7 +2,7 @@
 
 import math
 
-from dpscope import parameters
+from dpscope.core import parameters
 from dpscope.reconstruction.catalogue import SOURCES
 from dpscope_dashboard.figures.divergence import divergence_figure
 from dpscope_dashboard.figures.tradeoff import tradeoff_figure

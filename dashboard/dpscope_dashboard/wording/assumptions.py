@@ -3,7 +3,8 @@
 import dataclasses
 
 from dpscope import DPSGD
-from dpscope.parameters import NEIGHBOURS, SAMPLING, Choice
+from dpscope.core.parameters import Choice
+from dpscope.mechanisms.sampling import NEIGHBOURS, SAMPLING
 from dpscope_dashboard.state.recipes import counted
 
 AFRESH = "a batch of fixed size drawn afresh each round, as in federated learning"

@@ -2,7 +2,7 @@
 
 import itertools
 
-from dpscope.comparison.divergence import DIVERGENCE_ERROR, Lead, leads
+from dpscope.measures.divergence import DIVERGENCE_ERROR, Lead, leads
 from dpscope.mechanisms import sensitivity
 from dpscope_dashboard.state.scenario import Scenario
 from dpscope_dashboard.wording.divergence_statements import (

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from dpscope.comparison.divergence import DIVERGENCE_ERROR
+from dpscope.measures.divergence import DIVERGENCE_ERROR
 from dpscope.planning.assumptions import Assumptions
 from dpscope_dashboard.wording.statements import NOT_COVERED, Statement, assumed, bounded
 from dpscope_dashboard.work.answers import Answers

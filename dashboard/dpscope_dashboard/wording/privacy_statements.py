@@ -4,7 +4,7 @@ import math
 from typing import NamedTuple
 
 import dpscope
-from dpscope.accounting.other_accountants import is_covered, other_epsilons
+from dpscope.measures.other_accountants import is_covered, other_epsilons
 from dpscope.mechanisms import unsampled_uses
 from dpscope_dashboard.wording.assumptions import non_members
 from dpscope_dashboard.wording.rounding import about, down, percent_setting, percent_up, up

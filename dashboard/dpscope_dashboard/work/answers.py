@@ -8,12 +8,12 @@ import numpy as np
 
 import dpscope
 from dpscope import EpsilonBounds, ReconstructionFloor, SourceProfile
-from dpscope.accounting.epsilon import loose_bounds, upper_epsilon
-from dpscope.accounting.measures import implied_tradeoff
-from dpscope.arrays import Floats
-from dpscope.comparison.divergence import Gap, largest_gap
+from dpscope.core.arrays import Floats
+from dpscope.core.parameters import NOISE_MULTIPLIER
 from dpscope.generalization.risk import Risks
-from dpscope.parameters import NOISE_MULTIPLIER
+from dpscope.measures.attack_risk import implied_tradeoff
+from dpscope.measures.divergence import Gap, largest_gap
+from dpscope.measures.epsilon import loose_bounds, upper_epsilon
 from dpscope_dashboard.serving.jobs import Status
 from dpscope_dashboard.state.scenario import Scenario
 from dpscope_dashboard.work.data import data_of, profile_of

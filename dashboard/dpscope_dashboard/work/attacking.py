@@ -3,9 +3,9 @@
 from typing import NamedTuple
 
 from dpscope import SourceProfile
-from dpscope.batching.fallback import within_memory
-from dpscope.parameters import NOISE_MULTIPLIER
-from dpscope.progress import Progress
+from dpscope.core.backends.fallback import within_memory
+from dpscope.core.parameters import NOISE_MULTIPLIER
+from dpscope.core.progress import Progress
 from dpscope.reconstruction.attacks.outcomes import Outcome, Trial, best
 from dpscope.reconstruction.catalogue import SOURCES
 from dpscope.reconstruction.floor import floor_at, without_margins

@@ -10,10 +10,10 @@ import numpy as np
 
 import dpscope
 from dpscope import Mechanism
-from dpscope.accounting.epsilon import upper_epsilon
-from dpscope.comparison.berry_esseen import berry_esseen_bound, telling_copies
-from dpscope.comparison.divergence import Gap, largest_gap
-from dpscope.parameters import NOISE_MULTIPLIER, PURE_EPSILON
+from dpscope.core.parameters import NOISE_MULTIPLIER, PURE_EPSILON
+from dpscope.measures.berry_esseen import berry_esseen_bound, telling_copies
+from dpscope.measures.divergence import Gap, largest_gap
+from dpscope.measures.epsilon import upper_epsilon
 from dpscope.planning.search import boundary, solve
 from dpscope.planning.targets import Target
 from dpscope_dashboard.state.recipes import KINDS, Part, Recipe

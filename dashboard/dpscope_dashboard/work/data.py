@@ -14,8 +14,8 @@ import platformdirs
 
 import dpscope
 from dpscope import Records, SourceProfile
-from dpscope.parameters import SPACE
-from dpscope.progress import Progress, between
+from dpscope.core.parameters import SPACE
+from dpscope.core.progress import Progress, between
 from dpscope.reconstruction.backbone import MissingWeightsError, download_weights, find_weights
 from dpscope.reconstruction.catalogue import (
     BUNDLED_PROFILES,

@@ -5,7 +5,8 @@ from collections.abc import Hashable
 from typing import Any, NamedTuple
 
 import dpscope
-from dpscope.arrays import Floats
+from dpscope.core.arrays import Floats
+from dpscope.core.progress import Progress, between
 from dpscope.leakage import channels
 from dpscope.leakage.audit import RecordLeakage
 from dpscope.leakage.curve import LeakageCurve, leakage_curve
@@ -13,7 +14,6 @@ from dpscope.leakage.design import MechanismDesign
 from dpscope.leakage.frontier import Baseline, FrontierPoint, baseline, frontier
 from dpscope.leakage.noises import BASELINES, QueryMechanism, noisy_query
 from dpscope.leakage.queries import Query
-from dpscope.progress import Progress, between
 from dpscope_dashboard.serving.jobs import QUICK, Status
 from dpscope_dashboard.serving.workbench import OwnTable
 from dpscope_dashboard.state.design_settings import BUILT_IN, STRENGTHS, is_about_a_table

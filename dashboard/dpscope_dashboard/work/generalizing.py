@@ -8,9 +8,9 @@ import numpy as np
 
 import dpscope
 from dpscope import Mechanism
-from dpscope.accounting.epsilon import upper_epsilon
 from dpscope.generalization import information
 from dpscope.generalization.risk import beta_for
+from dpscope.measures.epsilon import upper_epsilon
 from dpscope.planning.calibration import least_noise, most_epochs
 from dpscope.planning.targets import Target
 from dpscope_dashboard.state.generalization_settings import TARGET_RISK

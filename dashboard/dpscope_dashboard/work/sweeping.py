@@ -5,10 +5,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from dpscope.batching.backend import torch_backend
-from dpscope.batching.fallback import within_memory
-from dpscope.comparison.same_epsilon import SameEpsilon, same_epsilon
-from dpscope.progress import Progress
+from dpscope.core.backends.dispatch import torch_backend
+from dpscope.core.backends.fallback import within_memory
+from dpscope.core.progress import Progress
+from dpscope.planning.same_epsilon import SameEpsilon, same_epsilon
 from dpscope_dashboard.serving.jobs import SLOW, Status
 from dpscope_dashboard.state.scenario import Scenario
 

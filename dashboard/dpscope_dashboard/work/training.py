@@ -1,10 +1,10 @@
 """The training lab for a scenario: what it would run, and what the viewer has run."""
 
 from dpscope import Records
+from dpscope.core.progress import Progress
 from dpscope.generalization import lab_plan
 from dpscope.generalization.certificates import Outcome
 from dpscope.generalization.lab_plan import Plan
-from dpscope.progress import Progress
 from dpscope_dashboard.serving.jobs import Status
 from dpscope_dashboard.state.scenario import Scenario
 from dpscope_dashboard.work.data import MISSING, NO_RECORDS, data_of

@@ -10,14 +10,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from dpscope.accounting.batched import ADVANTAGE, epsilon_at, measure_all
-from dpscope.arrays import Floats
-from dpscope.batching.backend import NUMPY, torch_backend
-from dpscope.batching.fallback import within_memory
+from dpscope.core.arrays import Floats
+from dpscope.core.backends.dispatch import torch_backend
+from dpscope.core.backends.fallback import within_memory
+from dpscope.core.backends.numpy_backend import NUMPY
+from dpscope.core.parameters import EPOCHS, NOISE_MULTIPLIER, SAMPLING_RATE, Parameter
+from dpscope.core.progress import Progress
 from dpscope.mechanisms import loss_of, unsampled_uses
-from dpscope.parameters import EPOCHS, NOISE_MULTIPLIER, SAMPLING_RATE, Parameter
 from dpscope.planning.assumptions import Assumptions
-from dpscope.progress import Progress
+from dpscope.pld.stacked import ADVANTAGE, epsilon_at, measure_all
 from dpscope_dashboard.serving.jobs import QUICK, SLOW, Status
 from dpscope_dashboard.state.scenario import Scenario
 

@@ -11,12 +11,12 @@ from functools import cached_property
 
 import numpy as np
 
-from dpscope.accounting.chernoff import log_hockey_stick_factor
-from dpscope.accounting.curve import DeltaCurve, chord_masses
-from dpscope.accounting.loss import MOMENT_ORDERS, PrivacyLoss
-from dpscope.arrays import Floats
-from dpscope.cache import CACHE
+from dpscope.core.arrays import Floats
+from dpscope.core.cache import CACHE
 from dpscope.generalization.search import least
+from dpscope.pld.chernoff import log_hockey_stick_factor
+from dpscope.pld.curve import DeltaCurve, chord_masses
+from dpscope.pld.loss import MOMENT_ORDERS, PrivacyLoss
 
 KNOTS = 256
 """Knots on each of two scales, even and geometric. They add about 0.05% to κ."""

@@ -3,7 +3,7 @@
 import math
 from typing import NamedTuple
 
-from dpscope.binary_kl import kl_upper_limit
+from dpscope.core.binary_kl import kl_upper_limit
 from dpscope.generalization.information import max_information
 from dpscope.generalization.lab_plan import Plan
 from dpscope.generalization.risk import pac_bayes
@@ -43,7 +43,7 @@ class Outcome(NamedTuple):
         return self.tried[self.run]
 
 
-class Ledger(NamedTuple):
+class Certifier(NamedTuple):
     plan: Plan
     size: int
 

@@ -3,11 +3,11 @@
 import math
 from typing import NamedTuple
 
+from dpscope.core.parameters import BETA, DATASET_SIZE
+from dpscope.core.steps import full_batches, largest_batch, passes
 from dpscope.generalization.any_run import any_run_bound
 from dpscope.generalization.fixed_batches import one_epoch_bound, published_bound
 from dpscope.mechanisms import DPSGD, Mechanism, record_loss_of
-from dpscope.parameters import BETA, DATASET_SIZE
-from dpscope.schedule import full_batches, largest_batch, passes
 
 
 class Bounds(NamedTuple):

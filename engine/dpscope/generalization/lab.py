@@ -7,9 +7,10 @@ from dataclasses import dataclass
 import numpy as np
 import torch
 
-from dpscope.batching.fallback import within_memory
-from dpscope.batching.torch_backend import backend_on
-from dpscope.generalization.certificates import Certificate, Ledger, Outcome
+from dpscope.core.backends.fallback import within_memory
+from dpscope.core.backends.torch_backend import backend_on
+from dpscope.core.progress import Progress, between, unwatched
+from dpscope.generalization.certificates import Certificate, Certifier, Outcome
 from dpscope.generalization.lab_plan import (
     ARCHITECTURES,
     CLIP,
@@ -20,7 +21,6 @@ from dpscope.generalization.lab_plan import (
     learning_rate,
 )
 from dpscope.mechanisms import DPSGD
-from dpscope.progress import Progress, between, unwatched
 from dpscope.training import stochastic
 from dpscope.training.descent import descend
 from dpscope.training.features import Examples, features_of, places_of
@@ -51,7 +51,7 @@ def _run(data: Split, plan: Plan, seed: int, device: object, progress: Progress)
         for part in data
     )
     generator = backend.generator(seed)
-    lab = _Lab(training, held_out, ARCHITECTURES[plan.model], Ledger(plan, size), generator)
+    lab = _Lab(training, held_out, ARCHITECTURES[plan.model], Certifier(plan, size), generator)
     widths = training.features.shape[1], *lab.architecture.hidden, len(classes)
     start = initial_weights(widths, generator)
 
@@ -79,7 +79,7 @@ class _Lab:
     training: Examples
     held_out: Examples
     architecture: Architecture
-    ledger: Ledger
+    certifier: Certifier
     generator: torch.Generator
 
     def trained(self, weights: Weights, run: DPSGD, progress: Progress) -> Weights:
@@ -89,7 +89,7 @@ class _Lab:
             self.training.labels.clamp(min=0),
             run,
             clip=CLIP,
-            learning_rate=learning_rate(run, self.ledger.size, self.architecture),
+            learning_rate=learning_rate(run, self.certifier.size, self.architecture),
             generator=self.generator,
         )
         for done, step in enumerate(steps):
@@ -102,14 +102,14 @@ class _Lab:
             int((logits(weights, features).argmax(-1) != labels).sum()) / len(labels)
             for features, labels in (self.training, self.held_out)
         )
-        return self.ledger.certify(run, 0, *errors)
+        return self.certifier.certify(run, 0, *errors)
 
     def randomised(self, centre: Weights, run: DPSGD | None, progress: Progress) -> Certificate:
-        size, kappa = self.ledger.size, self.ledger.kappa(run) if run else 0
+        size, kappa = self.certifier.size, self.certifier.kappa(run) if run else 0
         posterior = stochastic.fit(
             centre,
             self.training,
-            spent=min(kappa, size) + math.log(size / self.ledger.failure),
+            spent=min(kappa, size) + math.log(size / self.certifier.failure),
             start_spreads=self.architecture.start_spreads,
             generator=self.generator,
             progress=between(progress, 0, 0.8),
@@ -120,5 +120,5 @@ class _Lab:
         )
         error = sampled(self.training, progress=between(progress, 0.8, 0.96))
         held_out = sampled(self.held_out, progress=between(progress, 0.96, 1))
-        limit = self.ledger.sampled_limit(error, passes * size)
-        return self.ledger.certify(run, posterior.kl, limit, held_out)
+        limit = self.certifier.sampled_limit(error, passes * size)
+        return self.certifier.certify(run, posterior.kl, limit, held_out)

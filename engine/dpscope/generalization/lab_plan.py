@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from dpscope.core.parameters import RUNS, Choice, check_fields
 from dpscope.mechanisms import DPSGD
-from dpscope.parameters import RUNS, Choice, check_fields
 from dpscope.records import Records
 
 MODEL = Choice(name="model", label="Model", options={"linear": "Linear", "mlp": "Small MLP"})

@@ -4,11 +4,11 @@ import math
 from dataclasses import dataclass
 from functools import cached_property
 
-from dpscope.accounting.measures import information_leakage
-from dpscope.binary_kl import binary_kl, kl_upper_limit
+from dpscope.core.binary_kl import binary_kl, kl_upper_limit
+from dpscope.core.parameters import CONFIDENCE, POSTERIOR_KL, TRAINING_ERROR
 from dpscope.generalization.information import max_information
+from dpscope.measures.information import information_leakage
 from dpscope.mechanisms import Mechanism
-from dpscope.parameters import CONFIDENCE, POSTERIOR_KL, TRAINING_ERROR
 
 
 def risk_bound(

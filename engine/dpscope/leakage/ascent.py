@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from dpscope.arrays import Floats
+from dpscope.core.arrays import Floats
 from dpscope.leakage.cells import Cells
 from dpscope.leakage.gibbs import gibbs
 

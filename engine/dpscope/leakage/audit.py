@@ -7,13 +7,13 @@ from dataclasses import dataclass, field
 import numpy as np
 from numpy.typing import ArrayLike
 
-from dpscope.arrays import Floats
+from dpscope.core.arrays import Floats
+from dpscope.core.progress import Progress, between, unwatched
 from dpscope.leakage import channels
 from dpscope.leakage.ascent import Ascent, ascend, softened, standard_starts
 from dpscope.leakage.branching import branch
 from dpscope.leakage.ceilings import CAPACITY_GAP, capacity, flip_ceiling, flip_of
 from dpscope.leakage.cells import Cells, distinct_records
-from dpscope.progress import Progress, between, unwatched
 
 BIT = math.log(2)
 """In nats."""

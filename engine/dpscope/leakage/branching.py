@@ -1,6 +1,6 @@
 """Upper bounds: branch and bound over boxes of posteriors, in nats.
 
-A batch of boxes has the axes (end, value, output, batch), with the lower end first.
+A stack of boxes has the axes (end, value, output, stack), with the lower end first.
 """
 
 import math
@@ -8,17 +8,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from dpscope.arrays import TINY, Floats, Integers
+from dpscope.core.arrays import TINY, Floats, Integers
+from dpscope.core.progress import Progress
 from dpscope.leakage.cells import Cells
 from dpscope.leakage.gibbs import gibbs
-from dpscope.progress import Progress
 
-BATCH = 512
+STACK_SIZE = 512
 """Boxes that are split at once. Their children's arrays fit in a processor's cache."""
 NEWTON_STEPS = 3
 """A child starts from its parent's λ, and any λ gives a bound."""
 TRIED_PRIORS = 64
-"""Of each batch, the priors of this many highest boxes may raise the lower bound."""
+"""Of each stack, the priors of this many highest boxes may raise the lower bound."""
 RARE_OUTPUT = 1e-3
 """Added to an output's chance when choosing a split, as another prior may make it likely."""
 NARROWEST = 1e-12
@@ -50,7 +50,7 @@ def branch(
     count, prior = 1, None
     while True:
         parents = np.flatnonzero(bounds[:count] > lower + tolerance)
-        parents = parents[_highest(bounds[parents], min(BATCH, (room - count) // 2))]
+        parents = parents[_highest(bounds[parents], min(STACK_SIZE, (room - count) // 2))]
         if len(parents) == 0:
             return Branched(float(bounds[:count].max()), prior)
         progress(count / room)

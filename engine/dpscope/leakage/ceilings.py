@@ -7,8 +7,8 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import entr
 
-from dpscope.arrays import TINY, Floats
-from dpscope.binary_kl import binary_entropy
+from dpscope.core.arrays import TINY, Floats
+from dpscope.core.binary_kl import binary_entropy
 from dpscope.leakage.cells import Cells
 
 BISECTIONS = 44
@@ -24,7 +24,7 @@ class Capacity(NamedTuple):
     ceiling: float
     """No prior at all leaks more."""
     prior: Floats
-    """One that comes close, as a batch of one."""
+    """One that comes close, as a stack of one."""
 
 
 def capacity(cells: Cells) -> Capacity:

@@ -1,8 +1,8 @@
 """The audit of one record, reduced to the datasets that the mechanism can tell apart.
 
 A class holds the datasets that share a row, and a cell those of a class that share the record's
-value. Priors have the axes (value, class, batch), and posteriors (value, output, batch): with the
-batch last, NumPy sums over the short axes quickly. Everything is in nats.
+value. Priors have the axes (value, class, stack), and posteriors (value, output, stack): with the
+stack last, NumPy sums over the short axes quickly. Everything is in nats.
 """
 
 import functools
@@ -10,7 +10,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from dpscope.arrays import TINY, Floats, Integers
+from dpscope.core.arrays import TINY, Floats, Integers
 from dpscope.leakage.channels import datasets
 
 POSTERIOR_FLOOR = 1e-30
@@ -31,7 +31,7 @@ class Cells:
 
     @functools.cached_property
     def counts(self) -> Floats:
-        """The number of datasets in each cell, as a batch of one."""
+        """The number of datasets in each cell, as a stack of one."""
         return self.gather(np.ones(len(self.classes)))
 
     @functools.cached_property
@@ -39,13 +39,13 @@ class Cells:
         return self.counts / len(self.classes)
 
     def gather(self, prior: Floats) -> Floats:
-        """From a prior on datasets to a batch of one on cells."""
+        """From a prior on datasets to a stack of one on cells."""
         sums = np.zeros((self.values.max() + 1, len(self.rows), 1))
         np.add.at(sums[..., 0], (self.values, self.classes), prior)
         return sums
 
     def spread(self, prior: Floats) -> Floats:
-        """From a batch of one on cells to a prior on datasets, even within each cell."""
+        """From a stack of one on cells to a prior on datasets, even within each cell."""
         cell = self.values, self.classes, 0
         return np.asarray(prior[cell] / self.counts[cell])
 

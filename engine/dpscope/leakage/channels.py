@@ -7,8 +7,8 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import ArrayLike
 
-from dpscope.arrays import ULP, Floats, Integers
-from dpscope.parameters import Parameter
+from dpscope.core.arrays import ULP, Floats, Integers
+from dpscope.core.parameters import Parameter
 
 MAX_DATASETS = 256
 MAX_OUTPUTS = 64

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from dpscope.arrays import Floats
+from dpscope.core.arrays import Floats
 from dpscope.records.messages import RefusalError, counted, quoted
 from dpscope.records.numbers import number
 from dpscope.records.table_text import Row

@@ -15,7 +15,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from dpscope.arrays import Floats
+from dpscope.core.arrays import Floats
 from dpscope.leakage import channels, csv_faults
 from dpscope.leakage.csv_entries import entry, is_entry, probabilities, total_of
 from dpscope.leakage.csv_labels import dataset_names, labelling

@@ -7,11 +7,11 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from dpscope.arrays import Floats
+from dpscope.core.arrays import Floats
+from dpscope.core.parameters import Parameter
+from dpscope.core.progress import Progress, unwatched
 from dpscope.leakage import channels
 from dpscope.leakage.audit import Auditor, Effort
-from dpscope.parameters import Parameter
-from dpscope.progress import Progress, unwatched
 
 SKETCH = Effort(tolerance=0.004, boxes=12_000, steps=12, final_steps=20)
 """The tolerance is about a pixel of a chart that is one bit high."""

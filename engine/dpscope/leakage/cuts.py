@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from dpscope.arrays import TINY, Floats
+from dpscope.core.arrays import TINY, Floats
 from dpscope.leakage.ascent import ascend, standard_starts
 from dpscope.leakage.audit import BIT, LOWER_MARGIN, RecordLeakage
 from dpscope.leakage.cells import Cells

@@ -7,7 +7,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from dpscope.arrays import Floats
+from dpscope.core.arrays import Floats
+from dpscope.core.parameters import Parameter
+from dpscope.core.progress import Progress, unwatched
 from dpscope.leakage import channels
 from dpscope.leakage.audit import FULL, Auditor, Effort, RecordLeakage
 from dpscope.leakage.cuts import Cuts, Relaxation
@@ -20,8 +22,6 @@ from dpscope.leakage.noises import (
     nominal_epsilon,
 )
 from dpscope.leakage.queries import RECORDS, Query
-from dpscope.parameters import Parameter
-from dpscope.progress import Progress, unwatched
 
 MAX_DISTORTION = Parameter(
     name="max_distortion",

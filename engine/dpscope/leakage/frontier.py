@@ -6,13 +6,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from dpscope.core.progress import Progress, between, unwatched
 from dpscope.leakage import channels
 from dpscope.leakage.audit import Auditor, Effort, RecordLeakage
 from dpscope.leakage.curve import POINTS
 from dpscope.leakage.design import LeastLeakage, MechanismDesign, Plan
 from dpscope.leakage.noises import BASELINES, BY_COUNT, QueryMechanism, assessed, nominal_epsilon
 from dpscope.leakage.queries import Query
-from dpscope.progress import Progress, between, unwatched
 
 SKETCH = Plan(width=0.005, rounds=60, boxes=60_000)
 """The width is about a pixel of a chart that is one bit high."""

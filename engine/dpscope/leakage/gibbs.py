@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from dpscope.arrays import TINY, ULP, Floats
+from dpscope.core.arrays import TINY, ULP, Floats
 from dpscope.leakage.cells import Cells
 
 LOG_TEMPERATURE_LIMIT = 16.0

@@ -7,11 +7,11 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from dpscope.arrays import Floats, Integers
+from dpscope.core.arrays import Floats, Integers
+from dpscope.core.parameters import PURE_EPSILON, Choice, Parameter
 from dpscope.leakage.ceilings import flipped_records
 from dpscope.leakage.channels import actual_epsilon, read_only
 from dpscope.leakage.queries import MODULI, Query
-from dpscope.parameters import PURE_EPSILON, Choice, Parameter
 
 NOISE = Choice(
     name="noise",

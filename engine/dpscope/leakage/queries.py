@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from dpscope.arrays import Floats, Integers
+from dpscope.core.arrays import Floats, Integers
+from dpscope.core.parameters import Choice, Parameter, check_fields
 from dpscope.leakage.channels import datasets
-from dpscope.parameters import Choice, Parameter, check_fields
 
 QUERY = Choice(
     name="query",

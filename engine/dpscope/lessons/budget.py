@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from dpscope.arrays import Floats
+from dpscope.core.arrays import Floats
 from dpscope.lessons.scoring import rms
 
 PEOPLE = 1000

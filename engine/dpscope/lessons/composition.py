@@ -4,10 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from dpscope.accounting.epsilon import upper_epsilon
-from dpscope.arrays import Floats, Integers
+from dpscope.core.arrays import Floats, Integers
 from dpscope.lessons.budget import simple_sum
 from dpscope.lessons.scoring import DELTA, IN_OR_OUT, Attack, Limit, limit_of, measure, rms
+from dpscope.measures.epsilon import upper_epsilon
 from dpscope.mechanisms import Laplace, Mechanism, compose
 
 WARDS = 4

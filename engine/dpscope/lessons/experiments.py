@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from dpscope.arrays import Floats
+from dpscope.core.arrays import Floats
 from dpscope.lessons.scoring import Attack, Histograms, Limit, Share
 from dpscope.mechanisms import DPSGD
 
@@ -71,7 +71,7 @@ class Inverted(NamedTuple):
     most_picked: float
 
 
-class Leakage(NamedTuple):
+class GradientInversion(NamedTuple):
     originals: Floats
     blind_guess: Floats
     exposed: Inverted

@@ -7,9 +7,9 @@ from typing import TypeVar
 import torch
 from torch import Tensor
 
-from dpscope.arrays import Floats
-from dpscope.batching.fallback import within_memory
-from dpscope.batching.torch_backend import backend_on
+from dpscope.core.arrays import Floats
+from dpscope.core.backends.fallback import within_memory
+from dpscope.core.backends.torch_backend import backend_on
 from dpscope.reconstruction.catalogue import bundled_records
 
 R = TypeVar("R")

@@ -3,12 +3,12 @@
 import torch
 from torch import Tensor
 
+from dpscope.core.progress import Progress, between
 from dpscope.lessons.experiments import MODEL_RECORDS, MODELS, Membership, Population
 from dpscope.lessons.images import NO_CLIPPING, run_seeded, shuffled
 from dpscope.lessons.scoring import DELTA, histograms, limit_of, measure
 from dpscope.mechanisms import DPSGD
 from dpscope.planning.calibration import calibrate_noise
-from dpscope.progress import Progress, between
 from dpscope.training.descent import descend
 from dpscope.training.network import initial_weights, logits
 

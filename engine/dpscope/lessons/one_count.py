@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from dpscope.arrays import Floats
+from dpscope.core.arrays import Floats
 from dpscope.lessons.budget import simple_sum
 from dpscope.lessons.scoring import (
     IN_OR_OUT,

@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from dpscope.accounting.measures import advantage, tradeoff
-from dpscope.arrays import Floats
+from dpscope.core.arrays import Floats
+from dpscope.measures.attack_risk import advantage, tradeoff
 from dpscope.mechanisms import Mechanism
 
 CONFIDENCE = 0.95

@@ -9,10 +9,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from dpscope.arrays import Integers
+from dpscope.core.arrays import Integers
+from dpscope.core.progress import Progress, between
 from dpscope.lessons.scoring import Share, limit_of, rms, share_of
 from dpscope.mechanisms import RandomizedResponse
-from dpscope.progress import Progress, between
 
 LARGEST = 99
 """Each client holds a whole number from 0 to this, so this is the sum's sensitivity."""
@@ -33,7 +33,7 @@ class Exchange(NamedTuple):
     """What that is decoded or decrypted to."""
 
 
-class Leak(NamedTuple):
+class Inference(NamedTuple):
     """The server subtracts the other clients' values from the total, in every round."""
 
     inferred: Integers
@@ -49,7 +49,7 @@ class HiddenSum(NamedTuple):
 
     exchanges: tuple[Exchange, Exchange]
     targets: Integers
-    leaks: tuple[Leak, Leak]
+    inferences: tuple[Inference, Inference]
     most_accuracy: float
     """A ceiling on `halves` with noise."""
     collusion: Share
@@ -116,15 +116,17 @@ def _attacked(
     values, noised = inputs
     targets = values[:, 0].copy()
 
-    def leak(inferred: Integers) -> Leak:
+    def inference(inferred: Integers) -> Inference:
         right = int(((inferred > LARGEST / 2) == (targets > LARGEST / 2)).sum())
         errors = (inferred - targets).astype(float)
-        return Leak(inferred, float((errors == 0).mean()), share_of(right, ROUNDS), rms(errors))
+        return Inference(
+            inferred, float((errors == 0).mean()), share_of(right, ROUNDS), rms(errors)
+        )
 
-    plain, noisy = map(leak, totals - values[:, 1:].sum(-1))
+    plain, noisy = map(inference, totals - values[:, 1:].sum(-1))
     # No ε-private release is easier to attack than randomized response.
     limit = limit_of(RandomizedResponse(epsilon))
-    collusion = leak(totals[1] - noised[:, 1:].sum(-1)).halves
+    collusion = inference(totals[1] - noised[:, 1:].sum(-1)).halves
     return HiddenSum(exchanges, targets, (plain, noisy), limit.accuracy, collusion)
 
 

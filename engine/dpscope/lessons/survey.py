@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import expit
 
-from dpscope.arrays import Floats
+from dpscope.core.arrays import Floats
 from dpscope.lessons.scoring import IN_OR_OUT, Histograms, histograms, limit_of, rms
 from dpscope.mechanisms import RandomizedResponse
 

@@ -6,10 +6,10 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from dpscope.arrays import Floats
+from dpscope.core.arrays import Floats
+from dpscope.core.progress import Progress
 from dpscope.lessons.experiments import WATCHED_RECORDS, WATCHED_RUN, Model, Stages, Watched
 from dpscope.lessons.images import CLASSES, NO_CLIPPING, as_pictures, run_seeded, shuffled
-from dpscope.progress import Progress
 from dpscope.training.descent import Step, descend
 from dpscope.training.network import Weights, clipped_gradient_sum, initial_weights, logits
 

@@ -2,9 +2,10 @@
 
 from dataclasses import dataclass
 
+from dpscope.core.parameters import GROUP_SIZE, RUNS, check_fields
+from dpscope.core.steps import steps_from_rate, trimmed_steps
 from dpscope.mechanisms import DPSGD, Mechanism, PerPerson, compose
-from dpscope.parameters import GROUP_SIZE, NEIGHBOURS, RUNS, SAMPLING, check_fields
-from dpscope.schedule import steps_from_rate, trimmed_steps
+from dpscope.mechanisms.sampling import NEIGHBOURS, SAMPLING
 
 
 @dataclass(frozen=True)

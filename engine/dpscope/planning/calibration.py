@@ -3,12 +3,12 @@
 import math
 from typing import Any, Unpack, cast
 
+from dpscope.core.parameters import DATASET_SIZE, EPOCHS, SAMPLING_RATE, STEPS
+from dpscope.core.steps import epochs_of
 from dpscope.mechanisms import DPSGD, Mechanism, compose
-from dpscope.parameters import DATASET_SIZE, EPOCHS, SAMPLING_RATE, STEPS
 from dpscope.planning.assumptions import Assumptions
 from dpscope.planning.search import boundary, noise_search, solve
 from dpscope.planning.targets import Target, TargetOptions
-from dpscope.schedule import epochs_of
 
 
 class Options(TargetOptions, total=False):

@@ -1,4 +1,4 @@
-"""ε and the advantage over a grid of settings, batched on torch."""
+"""ε and the advantage over a grid of settings, all at once on torch."""
 
 import itertools
 import math
@@ -8,15 +8,15 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import ArrayLike
 
-from dpscope.accounting.batched import ADVANTAGE, Measure, epsilon_at, measure_all
-from dpscope.accounting.epsilon import LooseBoundWarning
-from dpscope.accounting.loss import PrivacyLoss
-from dpscope.arrays import Floats
-from dpscope.batching.backend import torch_backend
-from dpscope.batching.fallback import within_memory
+from dpscope.core.arrays import Floats
+from dpscope.core.backends.dispatch import torch_backend
+from dpscope.core.backends.fallback import within_memory
+from dpscope.core.parameters import DELTA, EPOCHS, NOISE_MULTIPLIER, SAMPLING_RATE
+from dpscope.measures.epsilon import LooseBoundWarning
 from dpscope.mechanisms import loss_of
-from dpscope.parameters import DELTA, EPOCHS, NOISE_MULTIPLIER, SAMPLING_RATE
 from dpscope.planning.assumptions import Assumptions
+from dpscope.pld.loss import PrivacyLoss
+from dpscope.pld.stacked import ADVANTAGE, Measure, epsilon_at, measure_all
 
 if TYPE_CHECKING:
     import torch

@@ -8,8 +8,8 @@ import math
 from collections.abc import Callable, Generator
 from typing import TypeAlias
 
+from dpscope.core.parameters import NOISE_MULTIPLIER
 from dpscope.mechanisms import Mechanism
-from dpscope.parameters import NOISE_MULTIPLIER
 from dpscope.planning.targets import Target
 
 CLOSENESS = 1e-3
@@ -20,7 +20,7 @@ SECANT_TRIES = 10
 """After this many tries the measure is not smooth, and the search only bisects."""
 
 Search: TypeAlias = Generator[float, float, float]
-"""Yields settings to try and is sent the measure of each, so that many can share a batch."""
+"""Yields settings to try and is sent the measure of each, so that many can share a stack."""
 
 
 def solve(search: Search, target: Target, mechanism: Callable[[float], Mechanism]) -> float:

@@ -5,10 +5,10 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import TypedDict
 
-from dpscope.accounting.epsilon import upper_epsilon
-from dpscope.accounting.measures import advantage, tradeoff
+from dpscope.core.parameters import DELTA, FPR, Parameter
+from dpscope.measures.attack_risk import advantage, tradeoff
+from dpscope.measures.epsilon import upper_epsilon
 from dpscope.mechanisms import Mechanism
-from dpscope.parameters import DELTA, FPR, Parameter
 from dpscope.reconstruction.floor import reconstruction_floor
 from dpscope.reconstruction.profile import SourceProfile
 

@@ -8,7 +8,7 @@ import tempfile
 import urllib.request
 from pathlib import Path
 
-from dpscope.progress import Progress, unwatched
+from dpscope.core.progress import Progress, unwatched
 
 URL = "https://download.pytorch.org/models/alexnet-owt-7be5be79.pth"
 """torchvision's own. As with all its files, the name ends in the start of the SHA-256."""

@@ -8,10 +8,10 @@ import torch
 from scipy.special import ndtr
 from torch import Tensor
 
-from dpscope.arrays import Floats
-from dpscope.batching.backend import backend_of
-from dpscope.binary_kl import binary_entropy
-from dpscope.progress import Progress
+from dpscope.core.arrays import Floats
+from dpscope.core.backends.dispatch import backend_of
+from dpscope.core.binary_kl import binary_entropy
+from dpscope.core.progress import Progress
 from dpscope.reconstruction.block_bound import BlockRow
 from dpscope.reconstruction.confidence import bernstein_margin
 

@@ -2,8 +2,8 @@
 
 import math
 
-from dpscope.arrays import Floats
-from dpscope.binary_kl import kl_upper_limit
+from dpscope.core.arrays import Floats
+from dpscope.core.binary_kl import kl_upper_limit
 
 
 def bernstein_margin(values: Floats, width: float, failure: float) -> float:

@@ -5,7 +5,7 @@ import math
 import reprlib
 from dataclasses import dataclass
 
-from dpscope.accounting.measures import information_leakage
+from dpscope.measures.information import information_leakage
 from dpscope.mechanisms import Mechanism
 from dpscope.reconstruction.profile import SourceProfile, rows_of
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from dpscope.arrays import Floats
+from dpscope.core.arrays import Floats
 from dpscope.reconstruction.confidence import mean_upper_limit
 
 RELATIVE_RATES = np.geomspace(0.02, 60, 32)

@@ -9,8 +9,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from dpscope.documents import MAX_BYTES, read_document, version_of
-from dpscope.parameters import CONFIDENCE, SPACE, Parameter
+from dpscope.core.documents import MAX_BYTES, read_document, version_of
+from dpscope.core.parameters import CONFIDENCE, SPACE, Parameter
 from dpscope.reconstruction.block_bound import BlockRow
 from dpscope.reconstruction.catalogue import BUNDLED_PROFILES, SOURCES, published_fields
 from dpscope.reconstruction.caveats import (

@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import ArrayLike
 
-from dpscope.arrays import Array
-from dpscope.batching.fallback import within_memory
-from dpscope.parameters import CONFIDENCE, SEED
-from dpscope.progress import Progress, between, unwatched
+from dpscope.core.arrays import Array
+from dpscope.core.backends.fallback import within_memory
+from dpscope.core.parameters import CONFIDENCE, SEED
+from dpscope.core.progress import Progress, between, unwatched
 from dpscope.reconstruction.caveats import MarkedRegion, kept_columns, kept_warnings
 from dpscope.reconstruction.pair_bound import pair_rows
 from dpscope.reconstruction.profile import SourceProfile

@@ -10,9 +10,10 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from dpscope.arrays import Array, Integers
-from dpscope.batching.backend import Backend, torch_backend
-from dpscope.parameters import MIN_RECORDS, SPACE
+from dpscope.core.arrays import Array, Integers
+from dpscope.core.backends.dispatch import torch_backend
+from dpscope.core.backends.numpy_backend import Backend
+from dpscope.core.parameters import MIN_RECORDS, SPACE
 from dpscope.reconstruction.backbone import find_weights
 from dpscope.records import Records
 

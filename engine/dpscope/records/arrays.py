@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from dpscope.progress import Progress
+from dpscope.core.progress import Progress
 from dpscope.records import labels, limits
 from dpscope.records.array_files import StoredArray, stored_array
 from dpscope.records.files import KINDS, File, in_zip

@@ -14,7 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
 
-from dpscope.progress import Progress
+from dpscope.core.progress import Progress
 from dpscope.records import labels, limits
 from dpscope.records.files import File
 from dpscope.records.messages import RefusalError, counted, reading

@@ -6,8 +6,8 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
-from dpscope.parameters import MIN_RECORDS
-from dpscope.progress import Progress, unwatched
+from dpscope.core.parameters import MIN_RECORDS
+from dpscope.core.progress import Progress, unwatched
 from dpscope.records import limits
 from dpscope.records.arrays import read_arrays
 from dpscope.records.files import PICKLE, File, in_folder, in_memory, in_zip, on_disk

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from dpscope.parameters import MIN_RECORDS
+from dpscope.core.parameters import MIN_RECORDS
 from dpscope.records.messages import RefusalError, counted, is_warning, shortened
 
 SMALL_SAMPLE = 1000

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from dpscope.progress import Progress
+from dpscope.core.progress import Progress
 from dpscope.records import labels, limits
 from dpscope.records.columns import find_label, is_id_name
 from dpscope.records.files import File

@@ -6,8 +6,8 @@ from typing import NamedTuple
 import torch
 from torch import Tensor
 
+from dpscope.core.steps import full_batches, smallest_batch
 from dpscope.mechanisms import DPSGD
-from dpscope.schedule import full_batches, smallest_batch
 from dpscope.training.network import Weights, clipped_gradient_sum
 
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import torch
 from torch import Tensor
 
-from dpscope.progress import Progress, unwatched
+from dpscope.core.progress import Progress, unwatched
 from dpscope.training.features import Examples
 from dpscope.training.network import Weights
 

@@ -1,6 +1,6 @@
 """The live part of Compare: a verdict, the two mechanisms, and one tab at a time."""
 
-from dpscope import parameters
+from dpscope.core import parameters
 from dpscope_dashboard.live.cards import banner, examples_header, panel
 from dpscope_dashboard.live.controls import button, tabs
 from dpscope_dashboard.live.nodes import Node, element

@@ -6,8 +6,8 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-from dpscope.accounting.epsilon import loose_bounds
-from dpscope.parameters import Parameter
+from dpscope.core.parameters import Parameter
+from dpscope.measures.epsilon import loose_bounds
 from dpscope_dashboard.live.controls import button, field, menu, slider_for
 from dpscope_dashboard.live.nodes import Node, element
 from dpscope_dashboard.live.view import Field

@@ -1,7 +1,7 @@
 """The tabs about the baseline and the candidate alone."""
 
 import dpscope
-from dpscope.parameters import HYPER_PRIOR
+from dpscope.core.parameters import HYPER_PRIOR
 from dpscope_dashboard.figures import comparison as figures
 from dpscope_dashboard.live.cards import panel, pictured, table
 from dpscope_dashboard.live.controls import switch

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from dpscope.arrays import Floats
+from dpscope.core.arrays import Floats
 from dpscope_dashboard.figures.sweep import sweep_figure
 from dpscope_dashboard.live.cards import panel, pictured
 from dpscope_dashboard.live.controls import field

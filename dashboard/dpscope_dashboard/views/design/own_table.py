@@ -5,10 +5,10 @@ import functools
 from collections.abc import Callable
 from typing import Any
 
+from dpscope.core.parameters import Parameter
 from dpscope.leakage.channels import MAX_DATASETS, MAX_OUTPUTS, RECORD_SIZE
 from dpscope.leakage.csv_labels import dataset_names
 from dpscope.leakage.csv_table import MAX_BYTES, write_channel
-from dpscope.parameters import Parameter
 from dpscope_dashboard.figures.leakage import heat_map
 from dpscope_dashboard.live.cards import panel
 from dpscope_dashboard.live.controls import button, download_button, field

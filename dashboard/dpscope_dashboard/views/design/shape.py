@@ -2,8 +2,8 @@
 
 import re
 
+from dpscope.core.parameters import Choice
 from dpscope.leakage import channels
-from dpscope.parameters import Choice
 from dpscope_dashboard.live.cards import panel
 from dpscope_dashboard.live.controls import button, menu
 from dpscope_dashboard.live.nodes import Node, element

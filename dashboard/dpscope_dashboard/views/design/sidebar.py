@@ -5,10 +5,10 @@ import functools
 import math
 from typing import Any
 
+from dpscope.core.parameters import Choice, Parameter
 from dpscope.leakage.channels import ENTROPY_ROUNDING, MAX_DATASETS
 from dpscope.leakage.design import MAX_DISTORTION
 from dpscope.leakage.queries import QUERY, Query
-from dpscope.parameters import Choice, Parameter
 from dpscope_dashboard.live.controls import box, button, chooser, menu, number_box
 from dpscope_dashboard.live.nodes import Child, Node, element
 from dpscope_dashboard.live.view import Field

@@ -1,6 +1,6 @@
 """The live part of Generalization: the bound on true error, and one tab at a time."""
 
-from dpscope import parameters
+from dpscope.core import parameters
 from dpscope_dashboard.live.cards import banner
 from dpscope_dashboard.live.controls import tabs
 from dpscope_dashboard.live.nodes import Node, element

@@ -1,6 +1,7 @@
 """The bounds on true error, and the bounds on max-information behind them."""
 
-from dpscope.parameters import POSTERIOR_KL, SAMPLING
+from dpscope.core.parameters import POSTERIOR_KL
+from dpscope.mechanisms.sampling import SAMPLING
 from dpscope_dashboard.figures.generalization import kappa_figure, risk_figure
 from dpscope_dashboard.live.cards import card, panel, pictured
 from dpscope_dashboard.live.controls import box, switch

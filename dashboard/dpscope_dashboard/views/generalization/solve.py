@@ -1,6 +1,6 @@
 """From a target for true error back to the noise or the epochs."""
 
-from dpscope.parameters import POSTERIOR_KL
+from dpscope.core.parameters import POSTERIOR_KL
 from dpscope_dashboard.live.controls import box, chooser
 from dpscope_dashboard.live.nodes import Node, element
 from dpscope_dashboard.state.generalization_settings import CERTIFIED, RISK_SOLVE_FOR, TARGET_RISK

@@ -51,7 +51,7 @@ def encryption(scenario: Scenario) -> Node:
 
 
 def _slide(scenario: Scenario, found: HiddenSum, exchange: Node, hides: str, method: str) -> Node:
-    (plain, _), (bare, noisy) = found.exchanges, found.leaks
+    (plain, _), (bare, noisy) = found.exchanges, found.inferences
     here = f"ε = {setting(scenario.lesson['epsilon'])}"
     return slide(
         [

@@ -3,7 +3,7 @@
 import functools
 from typing import Any
 
-from dpscope.parameters import SEED, Choice, Parameter
+from dpscope.core.parameters import SEED, Choice, Parameter
 from dpscope_dashboard.live.controls import button, menu, number_box
 from dpscope_dashboard.live.nodes import Node, element
 from dpscope_dashboard.live.view import Field

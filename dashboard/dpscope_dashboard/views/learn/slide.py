@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from dpscope.arrays import Floats
+from dpscope.core.arrays import Floats
 from dpscope.lessons.scoring import Attack, Share
 from dpscope_dashboard.figures.pictures import strip_url
 from dpscope_dashboard.live.nodes import Node, element

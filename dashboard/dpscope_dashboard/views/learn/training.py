@@ -5,11 +5,11 @@ Their work runs in the background and imports its module there, because that loa
 
 import dataclasses
 
-from dpscope.accounting.epsilon import upper_epsilon
+from dpscope.core.progress import Progress
 from dpscope.lessons import experiments
-from dpscope.lessons.experiments import LINE_UP, WATCHED_RUN, Leakage, Membership, Watched
+from dpscope.lessons.experiments import LINE_UP, WATCHED_RUN, GradientInversion, Membership, Watched
 from dpscope.lessons.scoring import DELTA
-from dpscope.progress import Progress
+from dpscope.measures.epsilon import upper_epsilon
 from dpscope_dashboard.figures import lessons as figures
 from dpscope_dashboard.live.cards import panel, pictured
 from dpscope_dashboard.live.nodes import Node
@@ -143,10 +143,10 @@ def membership(scenario: Scenario) -> Node:
 def leakage(scenario: Scenario) -> Node:
     epsilon, seed = scenario.lesson.values
 
-    def work(progress: Progress) -> Leakage:
-        from dpscope.lessons.gradient_leakage import leak_gradients
+    def work(progress: Progress) -> GradientInversion:
+        from dpscope.lessons.gradient_inversion import invert_gradients
 
-        return leak_gradients(epsilon, seed, progress)
+        return invert_gradients(epsilon, seed, progress)
 
     status = scenario.desk.studies.poll(scenario.lesson, work)
     if (found := status.result) is None:

@@ -3,7 +3,8 @@
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from dpscope.parameters import GROUP_SIZE, RUNS, SAMPLING, Choice, Parameter
+from dpscope.core.parameters import GROUP_SIZE, RUNS, Choice, Parameter
+from dpscope.mechanisms.sampling import SAMPLING
 from dpscope_dashboard.live.cards import Bar, bars, panel
 from dpscope_dashboard.live.controls import box, chooser
 from dpscope_dashboard.live.nodes import Node, element

@@ -2,7 +2,7 @@
 
 import dataclasses
 
-from dpscope import parameters
+from dpscope.core import parameters
 from dpscope_dashboard.live.cards import banner
 from dpscope_dashboard.live.controls import switch, tabs
 from dpscope_dashboard.live.nodes import Node, element

@@ -1,7 +1,7 @@
 """Real attacks: their pictures, and their errors above the floor."""
 
 from dpscope import SourceProfile, reconstruction_floor
-from dpscope.arrays import Floats
+from dpscope.core.arrays import Floats
 from dpscope.reconstruction.attacks.outcomes import ATTACKS, Trial, best
 from dpscope_dashboard.figures.floors import attacks_figure
 from dpscope_dashboard.figures.pictures import strip_url

@@ -4,8 +4,8 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from dpscope.progress import Progress
-from dpscope.reconstruction.attacks.arena import Arena, Basis, Group, Run
+from dpscope.core.progress import Progress
+from dpscope.reconstruction.attacks.attack_data import AttackData, Basis, ObservedRun, RecordSet
 
 TARGETS = 60
 """Each takes an optimisation of its own, so this attack has fewer than the others."""
@@ -18,15 +18,15 @@ LEARNING_RATE = 0.25
 class Matching:
     """The server holds the network's weights still, so every step has the same gradient."""
 
-    def __init__(self, arena: Arena, generator: np.random.Generator) -> None:
-        self.arena = arena
-        mean, axes, deviations = Basis.of(arena.pool.inputs)
+    def __init__(self, data: AttackData, generator: np.random.Generator) -> None:
+        self.data = data
+        mean, axes, deviations = Basis.of(data.pool.inputs)
         self.basis = Basis(mean, axes[:, :INPUTS], deviations[:INPUTS])
         self.spread = self.basis.deviations.norm()
         shapes = [(HIDDEN, len(self.basis.deviations)), (HIDDEN,), (CLASSES, HIDDEN), (CLASSES,)]
         self.weights = [mean.new_tensor(generator.normal(0, 0.3, shape)) for shape in shapes]
         # A clipping norm under nearly all gradients, so that clipping really acts.
-        raw = self.gradients(self.basis.scores(arena.pool.inputs[:200]))
+        raw = self.gradients(self.basis.scores(data.pool.inputs[:200]))
         self.clipping_norm = raw.norm(dim=1).quantile(0.1)
 
     def gradients(self, scores: Tensor) -> Tensor:
@@ -46,10 +46,10 @@ class Matching:
         return clipped
 
     def __call__(
-        self, runs: list[Run], generator: np.random.Generator, progress: Progress
-    ) -> list[Group]:
-        """The most probable record under a normal prior, for all runs in one batch."""
-        true = self.clipped(self.basis.scores(self.arena.targets.inputs[:TARGETS]))
+        self, runs: list[ObservedRun], generator: np.random.Generator, progress: Progress
+    ) -> list[RecordSet]:
+        """The most probable record under a normal prior, for all runs in one stack."""
+        true = self.clipped(self.basis.scores(self.data.targets.inputs[:TARGETS]))
         seen = [run.summed(true, generator) for run in runs]
         guess = true.new_zeros(len(runs) * len(true), len(self.basis.deviations)).requires_grad_()
         optimiser = torch.optim.Adam([guess], LEARNING_RATE)
@@ -65,4 +65,4 @@ class Matching:
             schedule.step()
             progress(iteration / ITERATIONS)
         inputs = self.basis.mean + (guess.detach() * self.basis.deviations) @ self.basis.axes.T
-        return [self.arena.seen(part) for part in inputs.chunk(len(runs))]
+        return [self.data.seen(part) for part in inputs.chunk(len(runs))]

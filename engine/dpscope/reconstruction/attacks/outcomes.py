@@ -3,7 +3,7 @@
 import math
 from typing import NamedTuple
 
-from dpscope.arrays import Floats
+from dpscope.core.arrays import Floats
 
 ATTACKS = {
     "inversion": "Linear-layer inversion",

@@ -8,7 +8,13 @@ import torch
 from scipy.special import chdtrc, chdtri
 from torch import Tensor
 
-from dpscope.reconstruction.attacks.arena import Arena, Basis, Group, Run, normalised
+from dpscope.reconstruction.attacks.attack_data import (
+    AttackData,
+    Basis,
+    ObservedRun,
+    RecordSet,
+    normalised,
+)
 
 WIDTHS = (1, 2, 4, 8, 16, 32, 64)
 """How many principal scores the gradient may carry."""
@@ -20,18 +26,18 @@ KEPT_STEPS = 64
 MOST_USES = 100
 """With more uses the sum is precise, and weighing each would be slow."""
 
-Evidence = Callable[[Run, Tensor, Tensor, np.random.Generator], Tensor]
+Evidence = Callable[[ObservedRun, Tensor, Tensor, np.random.Generator], Tensor]
 """From the true gradients and those of the pool, to a log-likelihood for each pair."""
 
 
 class PriorAware:
-    def __init__(self, arena: Arena) -> None:
-        self.arena, self.basis = arena, Basis.of(arena.pool.features)
+    def __init__(self, data: AttackData) -> None:
+        self.data, self.basis = data, Basis.of(data.pool.features)
         self.scores = [
-            self.basis.scores(g.features) for g in (arena.pool, arena.tuning, arena.targets)
+            self.basis.scores(g.features) for g in (data.pool, data.tuning, data.targets)
         ]
 
-    def __call__(self, run: Run, generator: np.random.Generator) -> Group:
+    def __call__(self, run: ObservedRun, generator: np.random.Generator) -> RecordSet:
         pool, tuning, targets = self.scores
         options: list[tuple[Evidence, int]] = [(_from_the_sum, width) for width in WIDTHS]
         stepwise = 0 < run.noise_multiplier < STEPWISE_NOISE and run.sampling_rate < 0.5
@@ -48,15 +54,17 @@ class PriorAware:
             options, key=lambda o: float(((posterior(o, tuning, trial) @ pool - tuning) ** 2).sum())
         )
         weights = posterior(best, targets, real)
-        return Group(weights @ self.arena.pool.inputs, weights @ self.arena.pool.features)
+        return RecordSet(weights @ self.data.pool.inputs, weights @ self.data.pool.features)
 
 
-def _from_the_sum(run: Run, true: Tensor, pool: Tensor, generator: np.random.Generator) -> Tensor:
+def _from_the_sum(
+    run: ObservedRun, true: Tensor, pool: Tensor, generator: np.random.Generator
+) -> Tensor:
     return run.log_likelihood(run.summed(true, generator) @ pool.T, 1.0)
 
 
 def _from_single_steps(
-    run: Run, true: Tensor, pool: Tensor, generator: np.random.Generator
+    run: ObservedRun, true: Tensor, pool: Tensor, generator: np.random.Generator
 ) -> Tensor:
     """Weigh each step whose norm passes a bar by its own likelihood, and ignore the others.
 

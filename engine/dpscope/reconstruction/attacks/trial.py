@@ -6,11 +6,11 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from dpscope.accounting.measures import information_leakage
-from dpscope.arrays import Floats
+from dpscope.core.arrays import Floats
+from dpscope.core.progress import Progress, between
+from dpscope.measures.information import information_leakage
 from dpscope.mechanisms import DPSGD, unsampled_uses
-from dpscope.progress import Progress, between
-from dpscope.reconstruction.attacks.arena import Arena, Group, Run
+from dpscope.reconstruction.attacks.attack_data import AttackData, ObservedRun, RecordSet
 from dpscope.reconstruction.attacks.inversion import Inversion
 from dpscope.reconstruction.attacks.matching import Matching
 from dpscope.reconstruction.attacks.outcomes import Outcome, Trial
@@ -31,58 +31,58 @@ def run_attacks(
     rate, steps = (1.0, runs * uses) if uses else (run.sampling_rate, runs * run.steps)
     # One full-batch step with noise σ leaks 1/2σ² nats.
     attacked = [
-        *(Run(rate, noise, steps) for noise in noises),
-        Run(1, 1 / math.sqrt(2 * leakage), 1),
+        *(ObservedRun(rate, noise, steps) for noise in noises),
+        ObservedRun(1, 1 / math.sqrt(2 * leakage), 1),
     ]
 
     generator = np.random.default_rng(0)
-    arena = Arena.of(sample, generator, between(progress, 0, 0.2))
-    blind = Group(*(part.mean(0, keepdim=True) for part in arena.pool))
-    blind_errors = _errors(arena, blind.features.expand(len(arena.targets.features), -1))
+    data = AttackData.of(sample, generator, between(progress, 0, 0.2))
+    blind = RecordSet(*(part.mean(0, keepdim=True) for part in data.pool))
+    blind_errors = _errors(data, blind.features.expand(len(data.targets.features), -1))
     if not blind_errors.any():
         raise ValueError("Attacks need records that differ, and these are all alike.")
 
-    def outcome(guesses: Group) -> Outcome:
-        errors = _errors(arena, guesses.features)
+    def outcome(guesses: RecordSet) -> Outcome:
+        errors = _errors(data, guesses.features)
         if not np.isfinite(errors).all():
             raise ValueError("Attacks cannot work on these records: a few values dwarf all others.")
-        pictures = _pictures(arena, guesses.inputs)
-        return Outcome.of(errors, blind_errors[: len(errors)], arena.scale**2, pictures)
+        pictures = _pictures(data, guesses.inputs)
+        return Outcome.of(errors, blind_errors[: len(errors)], data.scale**2, pictures)
 
     found: list[dict[str, Outcome]] = [{} for _ in attacked]
     for name, build, start in (("inversion", Inversion, 0.2), ("prior_aware", PriorAware, 0.4)):
-        attack = build(arena)
+        attack = build(data)
         for place, each in enumerate(attacked):
             progress(start + 0.2 * place / len(attacked))
             found[place][name] = outcome(attack(each, generator))
-    matched = Matching(arena, generator)(attacked, generator, between(progress, 0.6, 1))
+    matched = Matching(data, generator)(attacked, generator, between(progress, 0.6, 1))
     for place, guesses in enumerate(matched):
         found[place]["matching"] = outcome(guesses)
     return Trial(
         by_noise=dict(zip(noises, found, strict=False)),
         full_batch=found[-1],
-        blind_error=float(blind_errors.mean()) * arena.scale**2,
-        originals=_pictures(arena, arena.targets.inputs),
-        blind_guess=_pictures(arena, blind.inputs.expand(SHOWN, -1)),
+        blind_error=float(blind_errors.mean()) * data.scale**2,
+        originals=_pictures(data, data.targets.inputs),
+        blind_guess=_pictures(data, blind.inputs.expand(SHOWN, -1)),
         device=sample.xp.name,
     )
 
 
-def _errors(arena: Arena, features: Tensor) -> Floats:
-    offsets = (features - arena.targets.features[: len(features)]).double()
-    return arena.sample.xp.to_numpy((offsets**2).sum(1))
+def _errors(data: AttackData, features: Tensor) -> Floats:
+    offsets = (features - data.targets.features[: len(features)]).double()
+    return data.sample.xp.to_numpy((offsets**2).sum(1))
 
 
-def _pictures(arena: Arena, inputs: Tensor) -> Floats | None:
+def _pictures(data: AttackData, inputs: Tensor) -> Floats | None:
     """Small copies, from 0 for black to 1 for white."""
-    if not arena.sample.are_images:
+    if not data.sample.are_images:
         return None
-    low, high = (0.0, 1 / arena.scale) if arena.sample.peak else arena.pool.inputs.aminmax()
+    low, high = (0.0, 1 / data.scale) if data.sample.peak else data.pool.inputs.aminmax()
     images = (
         ((inputs[:SHOWN] - low) / (high - low))
         .clamp(0, 1)
-        .reshape(-1, *arena.shape[:2], math.prod(arena.shape[2:]))
+        .reshape(-1, *data.shape[:2], math.prod(data.shape[2:]))
     )
-    stride = math.ceil(max(arena.shape[:2]) / SHOWN_SIDE)
+    stride = math.ceil(max(data.shape[:2]) / SHOWN_SIDE)
     small = torch.nn.functional.avg_pool2d(images.permute(0, 3, 1, 2), stride, ceil_mode=True)
-    return arena.sample.xp.to_numpy(small.permute(0, 2, 3, 1))
+    return data.sample.xp.to_numpy(small.permute(0, 2, 3, 1))

@@ -1,1 +1,0 @@
-"""What lets one piece of code serve a single query on NumPy and a batch on torch."""

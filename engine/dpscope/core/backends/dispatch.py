@@ -1,0 +1,19 @@
+"""Which back end holds an array, or serves a device."""
+
+import numpy as np
+
+from dpscope.core.arrays import Array
+from dpscope.core.backends.numpy_backend import NUMPY, Backend
+
+_NUMPY_TYPES = (np.ndarray, float, np.generic, int)
+
+
+def backend_of(values: Array) -> Backend:
+    return NUMPY if isinstance(values, _NUMPY_TYPES) else torch_backend(values.device)
+
+
+def torch_backend(device: object = None) -> Backend:
+    # Imported here, so that a single query does not wait for torch.
+    from dpscope.core.backends.torch_backend import backend_on
+
+    return backend_on(device)

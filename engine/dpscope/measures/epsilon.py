@@ -1,0 +1,67 @@
+"""ε for any mechanism, and how close to the truth it is."""
+
+import warnings
+from dataclasses import dataclass
+
+from dpscope.core.parameters import DELTA
+from dpscope.mechanisms import Mechanism, loss_of
+from dpscope.pld.loss import is_loose, is_tight
+
+
+class LooseBoundWarning(UserWarning):
+    """An ε is a valid upper bound, but may be more than 0.2% above the truth."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class EpsilonBounds:
+    """The true ε is at least `lower` and at most `upper`."""
+
+    lower: float
+    upper: float
+
+    @property
+    def tight(self) -> bool:
+        """Whether `upper` is proved to be within 0.2% plus 1e-5 of the truth."""
+        return is_tight(self.lower, self.upper)
+
+
+def epsilon(mechanism: Mechanism, *, delta: float) -> float:
+    """An upper bound on the least ε for which `mechanism` is (ε, δ)-differentially private.
+
+    Where it may be more than 0.2% too high, a `LooseBoundWarning` says so.
+
+    >>> from dpscope import Gaussian
+    >>> round(epsilon(Gaussian(noise_multiplier=1), delta=1e-5), 4)
+    4.3772
+    """
+    if bounds := loose_bounds(mechanism, delta=delta):
+        warnings.warn(
+            f"epsilon = {bounds.upper} is a valid bound, but may be more than 0.2% too high: "
+            f"the true value is only known to be at least {bounds.lower}.",
+            LooseBoundWarning,
+            stacklevel=2,
+        )
+    return upper_epsilon(mechanism, delta=delta)
+
+
+def epsilon_bounds(mechanism: Mechanism, *, delta: float) -> EpsilonBounds:
+    """Bounds on ε from both sides. `upper` is what `epsilon` returns.
+
+    >>> from dpscope import DPSGD
+    >>> epsilon_bounds(DPSGD(0.01, 4, 10_000), delta=1e-5)
+    EpsilonBounds(lower=0.946..., upper=0.947...)
+    """
+    upper = upper_epsilon(mechanism, delta=delta)
+    lower = loss_of(mechanism).lower_epsilon(DELTA.check(delta)) if upper else 0.0
+    return EpsilonBounds(lower=lower, upper=upper)
+
+
+def upper_epsilon(mechanism: Mechanism, *, delta: float) -> float:
+    """`epsilon`, for callers that report looseness themselves or have no use for it."""
+    return loss_of(mechanism).epsilon(DELTA.check(delta)).value
+
+
+def loose_bounds(mechanism: Mechanism, *, delta: float) -> EpsilonBounds | None:
+    """The bounds, if the upper one may be more than 0.2% too high."""
+    loose = is_loose(loss_of(mechanism), DELTA.check(delta))
+    return epsilon_bounds(mechanism, delta=delta) if loose else None

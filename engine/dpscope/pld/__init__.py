@@ -1,0 +1,1 @@
+"""Privacy-loss distributions: pairs, discretising and composing. It knows no mechanism."""

@@ -1,0 +1,163 @@
+"""δ(ε) of a sum of losses, with every cut-off tail and rounding error charged to it."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import NamedTuple, TypeVar
+
+import numpy as np
+
+from dpscope.core.arrays import TINY, Array, Column
+from dpscope.core.backends.dispatch import backend_of
+from dpscope.core.backends.rows import grouped
+from dpscope.pld.chernoff import Sum, Window
+from dpscope.pld.convolution import MAX_LENGTH, Layout, TiltedSum
+from dpscope.pld.curve import DeltaCurve
+from dpscope.pld.kernel import hockey_sticks
+
+R = TypeVar("R")
+
+LARGEST_LOG_SCALE = 80
+"""Untilting by more than this turns the least allowance for rounding into δ = 1."""
+
+
+class Reading(NamedTuple):
+    epsilon: Column
+    excess: Column
+    """An estimate, from the slope of δ, of how far `epsilon` is above the truth."""
+    rounding: Column
+
+
+class Composed(NamedTuple):
+    """Upper bounds on δ at sorted losses, which may repeat."""
+
+    losses: Array
+    deltas: Array
+    slack: Array
+    """The part of each δ that is an allowance."""
+    rounding: Column
+    """The allowance for rounding, before untilting."""
+    blur: Column
+
+    def curve(self) -> DeltaCurve:
+        """The curve of a single setting."""
+        fresh = np.append(True, np.diff(self.losses) > 0)
+        return DeltaCurve(self.losses[fresh], self.deltas[fresh])
+
+    def read(self, delta: float) -> Reading:
+        """The least ε, from the first loss up, at which the chords in e^ε fall to `delta`."""
+        xp = backend_of(self.losses)
+        right = xp.argmax(self.deltas <= delta)
+        sides = xp.maximum(right - 1, 0), right
+        start, end = (xp.take(self.losses, side) for side in sides)
+        high, low = (xp.take(self.deltas, side) for side in sides)
+        drop = xp.maximum(high - low, TINY)
+        share = xp.clip((delta - low) / drop, 0, 1 - 1e-15)
+        epsilon = end + xp.log1p(share * xp.expm1(start - end))
+        # δ falls by a factor e over this distance. Blur acts like a small Gaussian mechanism.
+        fall = delta * xp.maximum(end - start, TINY) / drop
+        slack = xp.take(self.slack, sides[0]) / delta
+        excess = self.blur * (1 + 1 / xp.maximum(fall, 1e-100)) + slack * fall
+        excess = xp.where(slack < 0.5, excess, math.inf)
+        return Reading(xp.where(low <= delta, epsilon, math.inf), excess, self.rounding)
+
+
+@dataclass(frozen=True)
+class Plan:
+    """How to compose a sum from `floor` up, at a cost to δ of a few times `tail`.
+
+    A tilt c weights each loss l by e^(c·l) during the FFT, which shrinks the rounding error at
+    large losses. Every tilt gives a valid bound.
+    """
+
+    total: Sum
+    floor: Column
+    window: Window
+    tilted: TiltedSum
+    layout: Layout
+
+    @classmethod
+    def of(cls, total: Sum, tail: float, tilt: Column, floor: Column) -> "Plan":
+        window, tilted = total.window(tail, tilt, floor), TiltedSum.of(total.terms, tilt)
+        return cls(total, floor, window, tilted, tilted.layout(window.period))
+
+    @property
+    def span(self) -> tuple[Column, Column]:
+        """The first and last points of the window, in strides."""
+        xp, stride = backend_of(self.floor), self.layout.stride
+        return xp.floor(self.window.first / stride), xp.ceil(self.window.last / stride)
+
+
+def compose(
+    total: Sum, tail: float, tilt: Column, floor: Column, read: Callable[[Composed], R]
+) -> R:
+    """Bound δ(ε) for ε ≥ `floor`, and `read` the result. Only columns can come out of a stack."""
+    xp = backend_of(floor)
+
+    def by_count(total: Sum, tilt: Column, floor: Column) -> R:
+        if total.count.max() == 1:
+            return read(_single_step(total, floor))
+        return by_layout(total.for_losses_above(floor, tail), tilt, floor)
+
+    def by_layout(total: Sum, tilt: Column, floor: Column) -> R:
+        plan = Plan.of(total, tail, tilt, floor)
+        length, stride, frequencies = plan.layout
+        knots = max(step.indices.shape[-1] for step, _ in total.terms)
+        cost = length + (stride > 1) * knots * xp.sqrt(frequencies)
+        return grouped(length + (stride > 1), convolve, plan, cost=cost)
+
+    def convolve(plan: Plan) -> R:
+        if plan.layout.length.max() <= MAX_LENGTH:
+            return read(_convolved(plan))
+        total = plan.total.coarsened()
+        # A tilt that is steep between neighbouring points, or past the orders that bound the
+        # period, would keep the FFT long for ever.
+        orders = total.orders * (total.orders < total.orders[..., -1:])
+        steepest = xp.minimum(xp.max(orders), 1 / total.spacing)
+        return by_layout(total, xp.minimum(plan.tilted.tilt, steepest), plan.floor)
+
+    return grouped(total.count == 1, by_count, total, tilt, floor)
+
+
+def error_gain(tilt: Column, spacing: Column, points: Column) -> Column:
+    """The norm of the factors that undo a tilt, from any point up, over the first of them.
+
+    By Cauchy–Schwarz, errors of norm e move a sum by at most e times the norm of their weights.
+    """
+    xp = backend_of(tilt)
+    return xp.sqrt(xp.minimum(1 / xp.maximum(-xp.expm1(-2 * tilt * spacing), TINY), points))
+
+
+def _convolved(plan: Plan) -> Composed:
+    xp, (first, last), stride = backend_of(plan.floor), plan.span, plan.layout.stride
+    tilted, error = plan.tilted.convolve(plan.layout, first * stride)
+    spacing, points = stride * plan.total.spacing, last - first + 1
+    places = xp.arange(int(points.max()))
+    losses = spacing * xp.minimum(first + places, last)
+    scales = xp.exp(xp.minimum(plan.tilted.log_scales(losses), LARGEST_LOG_SCALE))
+    masses = xp.clip(tilted[..., : len(places)] * scales, 0, 1) * (places < points)
+
+    start = xp.minimum(plan.floor, losses[..., :1])
+    largest_weight = -xp.expm1(start - losses[..., -1:])  # Of 1 − e^(ε − l).
+    rounding = error * error_gain(plan.tilted.tilt, spacing, points) * largest_weight
+    slack = rounding * scales + (plan.total.infinite_mass + plan.window.mass_outside)
+    return _composed(plan.total, start, losses, masses, slack, rounding)
+
+
+def _single_step(total: Sum, floor: Column) -> Composed:
+    xp, step = backend_of(floor), total.terms[0].step
+    # One more point, because a curve needs two even if every loss is below the floor.
+    losses = xp.maximum(step.losses, floor)
+    losses = xp.join(losses, losses[..., -1:] + step.spacing)
+    slack = xp.broadcast_to(step.infinite_mass, losses.shape)
+    return _composed(total, floor, losses, xp.join(step.masses, 0 * floor), slack, 0 * floor)
+
+
+def _composed(
+    total: Sum, start: Column, losses: Array, masses: Array, slack: Array, rounding: Column
+) -> Composed:
+    """Begin the curve at `start`. No mass lies between that and the first of the losses."""
+    xp = backend_of(start)
+    losses, slack = xp.join(start, losses), xp.join(slack[..., :1], slack)
+    deltas = xp.minimum(hockey_sticks(losses, xp.join(0 * start, masses)) + slack, 1)
+    return Composed(losses, deltas, slack, rounding, total.total(lambda step: step.blur))

@@ -1,0 +1,97 @@
+"""A stack of many runs at once, through the same accountant as a single query."""
+
+import dataclasses
+import math
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from functools import reduce
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from dpscope.core.arrays import Array, Column, Floats
+from dpscope.core.backends.dispatch import backend_of
+from dpscope.core.backends.numpy_backend import Backend
+from dpscope.pld import fitted_grid
+from dpscope.pld.curve import chords
+from dpscope.pld.fitted_grid import CURVE_TAIL, Uses
+from dpscope.pld.grid_loss import GridLoss
+from dpscope.pld.loss import PrivacyLoss, is_doubtful, is_loose
+from dpscope.pld.sampled_pairs import MixturePair
+
+ROOM = 2
+"""A run's knots are joined and mirrored, so they take this many times their own number."""
+NOISE_PER_STEP = 1e-12
+"""A smaller result is largely allowances for rounding, which differ from one device to another."""
+
+
+class Measure(NamedTuple):
+    """Some numbers for each run, in two forms."""
+
+    single: Callable[[PrivacyLoss], ArrayLike]
+    stacked: Callable[[list[Uses]], Array]
+    """NaN marks a run that needs a second try, which only the single form has."""
+
+
+def epsilon_at(delta: float, on_loose: Callable[[PrivacyLoss], None] | None = None) -> Measure:
+    """`on_loose` is called for each ε that may be more than 0.2% too high."""
+
+    def single(loss: PrivacyLoss) -> float:
+        if on_loose and is_loose(loss, delta):
+            on_loose(loss)
+        return loss.epsilon(delta).value
+
+    def stacked(parts: list[Uses]) -> Column:
+        epsilon, excess, _ = fitted_grid.upper_epsilon(parts, delta)
+        return backend_of(epsilon).where(is_doubtful(epsilon, excess), math.nan, epsilon)
+
+    return Measure(single, stacked)
+
+
+def deltas_at(epsilons: Floats) -> Measure:
+    """δ of the worse direction."""
+
+    def stacked(parts: list[Uses]) -> Array:
+        xp = backend_of(parts[0].steps)
+        totals, places = fitted_grid.directions(parts, CURVE_TAIL), xp.array(epsilons)
+        if not epsilons.any():  # δ(0) is a total variation distance, the same in both directions.
+            del totals[1:]
+        found = (
+            fitted_grid.untilted(total, lambda each: chords(each.losses, each.deltas, places))
+            for total in totals
+        )
+        return reduce(xp.maximum, found)
+
+    return Measure(lambda loss: loss.curves().worst.at(epsilons), stacked)
+
+
+ADVANTAGE = deltas_at(np.zeros(1))
+
+
+def measure_all(
+    losses: Sequence[PrivacyLoss], measure: Measure, xp: Backend
+) -> Iterator[tuple[list[int], Floats]]:
+    """Yield places in `losses` and their rows of values, by stacks, so a caller can stop."""
+    kinds: defaultdict[object, list[tuple[int, MixturePair, float]]] = defaultdict(list)
+    for place, loss in enumerate(losses):
+        match loss:
+            case GridLoss(parts=[Uses(pair=MixturePair() as pair, steps=steps)]):
+                kinds[type(pair), pair.group_size].append((place, pair, steps))
+            case _:  # Closed forms, which no device would speed up.
+                yield [place], np.reshape(measure.single(loss), (1, -1))
+    for rows in kinds.values():
+        rows.sort(key=lambda row: row[1].sigma)  # The first of a stack then has the most knots.
+        while rows:
+            size = max(xp.capacity // (ROOM * rows[0][1].work()), 1)
+            (places, pairs, counts), rows = zip(*rows[:size], strict=True), rows[size:]
+            q, sigma, steps = (
+                xp.array(values)[:, None]
+                for values in ([pair.q for pair in pairs], [pair.sigma for pair in pairs], counts)
+            )
+            stack = Uses(dataclasses.replace(pairs[0], q=q, sigma=sigma), steps)
+            values = xp.to_numpy(measure.stacked([stack]))
+            noisy = (values[:, 0] > 0) & (values[:, 0] < NOISE_PER_STEP * np.array(counts))
+            for row in np.flatnonzero(np.isnan(values[:, 0]) | noisy):
+                values[row] = measure.single(losses[places[row]])
+            yield list(places), values
