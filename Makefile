@@ -15,6 +15,7 @@ lint: .venv/.test .venv/.lint
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+	$(BIN)/lint-imports
 	$(BIOME) ci --error-on-warnings
 
 format: .venv/.lint

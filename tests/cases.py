@@ -9,7 +9,7 @@ from dp_accounting import dp_event
 
 from dpscope import DPSGD, Gaussian, Records
 from dpscope.core.backends.dispatch import torch_backend
-from dpscope.planning.assumptions import Assumptions
+from dpscope.mechanisms import Assumptions
 from dpscope.planning.same_epsilon import same_epsilon
 from dpscope.reconstruction.catalogue import bundled_records
 

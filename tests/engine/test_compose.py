@@ -8,7 +8,7 @@ from scipy.stats import binom, norm
 
 import dpscope
 from dpscope import DPSGD, Gaussian, Laplace, RandomizedResponse, WorstCase, compose
-from dpscope.planning.assumptions import Assumptions
+from dpscope.mechanisms import Assumptions
 from tests.cases import event_of
 
 EARLY, LATE = DPSGD(0.02, 2, 300), DPSGD(0.01, 0.9, 700)
@@ -104,7 +104,7 @@ def test_plain_mechanisms_follow_the_assumptions(assumptions, moved, responses):
     response = assumptions.applied_to(RandomizedResponse(math.log(3)))
     advantage = np.abs(chances - chances[::-1]).sum() / 2
     assert dpscope.advantage(response) == pytest.approx(advantage, abs=1e-6)
-    beside = compose(assumptions.mechanism(1, 5, 3), assumptions.applied_to(Gaussian(5)))
+    beside = compose(assumptions.for_steps(1, 5, 3), assumptions.applied_to(Gaussian(5)))
     assert dpscope.gaussian_dp(beside).mu == pytest.approx(moved * math.sqrt(4 * runs) / 5)
 
 

@@ -7,13 +7,13 @@ import torch
 
 import dpscope
 from dpscope.measures.epsilon import upper_epsilon
-from dpscope.planning.assumptions import Assumptions
+from dpscope.mechanisms import Assumptions
 from tests import oracles
 from tests.cases import MAPS, sweep
 
 
 def singly(measure, *, sampling_rates, noise_multipliers, epochs, **assumed):
-    trained = Assumptions(**assumed).trained
+    trained = Assumptions(**assumed).for_epochs
     return [[measure(trained(q, s, epochs)) for s in noise_multipliers] for q in sampling_rates]
 
 

@@ -1,11 +1,15 @@
 """The public names, signatures and flags. They may grow, and nothing here may change."""
 
+import csv
 import dataclasses
 import inspect
+import io
+import pickle
 import re
 from pathlib import Path
 
 import pytest
+from click.testing import CliRunner
 
 import dpscope
 from dpscope.planning.calibration import Options
@@ -80,6 +84,56 @@ FLAGS = {
     "profile": "output force space region label-column confidence seed device lpips-weights "
     "download-weights",
 }
+SHORT_FLAGS = {"profile": {"-o"}}
+ARGUMENTS = {"calibrate": ["solved"], "profile": ["path"]}
+DEFAULTS = {
+    "": {"host": "127.0.0.1"},
+    "report": {"format": "text"},
+    "calibrate": {"solved": "noise", "format": "text"},
+    "profile": {"space": "pixel", "confidence": "0.95", "seed": "0"},
+}
+"""Of the flags that have one of their own. Those of a run default to `OPENING_RUN`."""
+OPENING_RUN = {
+    "sampling_rate": 256 / 60_000,
+    "noise_multiplier": 1.1,
+    "epochs": 60,
+    "steps": 14_063,
+    "dataset_size": 60_000,
+    "delta": 1e-5,
+    "sampling": "poisson",
+    "neighbours": "add_remove",
+    "group_size": 1,
+    "runs": 1,
+    "fpr": 0.01,
+    "blind_guess": 0.001,
+    "training_error": 0.1,
+    "data": "Fashion-MNIST",
+}
+CHOICES = {
+    ("report", "format"): "text json markdown html csv",
+    ("report", "sampling"): "poisson fixed",
+    ("report", "neighbours"): "add_remove replace",
+    ("calibrate", "solved"): "noise epochs batch-size",
+    ("calibrate", "format"): "text json",
+    ("profile", "space"): "pixel region lpips features labels",
+}
+FIXED = "sampling='fixed', neighbours='replace', group_size=2"
+REPRS = [
+    f"DPSGD(sampling_rate=0.5, noise_multiplier=1.0, steps=3, {ASSUMED})",
+    f"DPSGD(sampling_rate=0.5, noise_multiplier=1.0, steps=3, {FIXED})",
+    "Gaussian(noise_multiplier=2.0)",
+    "Laplace(scale=2.0)",
+    "RandomizedResponse(epsilon=2.0)",
+    "WorstCase(epsilon=2.0, delta=0.1)",
+    "EpsilonBounds(lower=1.0, upper=2.0)",
+    "GaussianDP(mu=1.0, regret=0.0)",
+    "ReconstructionFloor(squared_error=1.0, rmse=0.5, relative_error=0.1, psnr=None)",
+]
+
+
+def parameters_of(name):
+    """By the name that a user types, without dashes."""
+    return {each.opts[0].lstrip("-"): each for each in command.commands.get(name, command).params}
 
 
 def signature_of(name):
@@ -114,6 +168,43 @@ def test_attributes(name):
 def test_flags(name):
     options = (flag for each in command.commands.get(name, command).params for flag in each.opts)
     assert {flag[2:] for flag in options if flag.startswith("--")} == set(FLAGS[name].split())
+
+
+@pytest.mark.parametrize("name", FLAGS)
+def test_arguments_short_flags_and_defaults(name):
+    parameters = parameters_of(name)
+    spellings = [spelling for each in parameters.values() for spelling in each.opts]
+    assert [each for each in spellings if each[0] != "-"] == ARGUMENTS.get(name, [])
+    assert {each for each in spellings if re.match(r"-\w", each)} == SHORT_FLAGS.get(name, set())
+    defaults = {key: each.to_info_dict()["default"] for key, each in parameters.items()}
+    assert {key: default for key, default in defaults.items() if default} == DEFAULTS[name]
+    assert not any(each.required for each in parameters.values())
+
+
+@pytest.mark.parametrize(("name", "flag"), CHOICES)
+def test_choices(name, flag):
+    values = CHOICES[name, flag].split()
+    assert [parameters_of(name)[flag].type(value) for value in values] == values
+
+
+def test_a_report_without_flags_is_of_the_opening_run():
+    table = CliRunner().invoke(command, ["report", "--format", "csv"]).stdout
+    (row,) = csv.DictReader(io.StringIO(table))
+    for name, value in OPENING_RUN.items():
+        assert (row[name] if isinstance(value, str) else float(row[name])) == value, name
+
+
+@pytest.mark.parametrize("text", REPRS)
+def test_values_print_compare_hash_and_pickle_by_their_fields(text):
+    value, twin = (eval(text, vars(dpscope)) for _ in range(2))
+    assert repr(value) == text
+    assert value == twin == pickle.loads(pickle.dumps(value))
+    assert hash(value) == hash(twin) == hash(dataclasses.astuple(value))
+
+
+def test_a_composition_prints_its_parts():
+    whole = dpscope.compose(dpscope.Gaussian(2), repeat=3)
+    assert repr(whole) == "Composition(parts=(Gaussian(noise_multiplier=2.0),), repeat=3)"
 
 
 def test_the_manual_names_all_of_it():

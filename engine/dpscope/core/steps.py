@@ -11,6 +11,7 @@ WHOLE_TOLERANCE = 1e-12
 
 
 def sampling_rate_of(*, dataset_size: int, batch_size: float) -> float:
+    """The batch size over the dataset size, with errors that name those two."""
     size, batch = DATASET_SIZE.check(dataset_size), BATCH_SIZE.check(batch_size)
     if batch > size:
         raise ValueError(
@@ -56,7 +57,10 @@ def trimmed_steps(sampling: str, steps: int, *, sampling_rate: float, epochs: fl
 
 
 def passes(sampling_rate: float, steps: int) -> int:
-    """How often fixed batches can use one record. At worst each pass drops its short batch."""
+    """How many passes over the data `steps` disjoint batches begin.
+
+    It assumes the worst loader, which drops the short batch at the end of each pass.
+    """
     return -(-steps // full_batches(sampling_rate))
 
 
@@ -74,7 +78,13 @@ def epochs_of(*, sampling_rate: float, steps: int) -> float:
     return epochs
 
 
+def whole_epochs(epochs: float) -> int:
+    """The epochs rounded up, forgiving their rounding."""
+    return math.ceil(_snapped(epochs))
+
+
 def full_batches(sampling_rate: float) -> int:
+    """⌊1/q⌋: how many batches of full size one pass over the data has."""
     return math.floor(_snapped(1 / sampling_rate))
 
 
@@ -89,6 +99,7 @@ def smallest_batch(sampling_rate: float, dataset_size: int) -> int:
 
 
 def _snapped(value: float) -> float:
+    """The nearest whole number, if only rounding separates `value` from it."""
     return round(value) if math.isclose(value, round(value), rel_tol=WHOLE_TOLERANCE) else value
 
 

@@ -7,11 +7,12 @@ from dpscope.core.parameters import BETA, DATASET_SIZE
 from dpscope.core.steps import full_batches, largest_batch, passes
 from dpscope.generalization.any_run import any_run_bound
 from dpscope.generalization.fixed_batches import one_epoch_bound, published_bound
-from dpscope.mechanisms import DPSGD, Mechanism, record_loss_of
+from dpscope.mechanisms import DPSGD, Mechanism, Run, record_loss_of, run_of
+from dpscope.mechanisms.sampling.scheme import Topic
 
 
 class Bounds(NamedTuple):
-    """In nats. One that does not apply is None."""
+    """The proven bounds on max-information, in nats. One that does not apply is None."""
 
     any_run: float
     """Bound A."""
@@ -39,15 +40,23 @@ def proven_bounds(mechanism: Mechanism, *, dataset_size: int, beta: float) -> Bo
 
 
 def published(run: DPSGD, *, runs: int, dataset_size: int, beta: float) -> float | None:
-    """Bound B, with every pass of every run as a whole epoch. No certificate rests on it."""
-    if run.sampling != "fixed":
+    return _published(run_of(run).assuming(runs=runs), dataset_size=dataset_size, beta=beta)
+
+
+def _published(run: Run, *, dataset_size: int, beta: float) -> float | None:
+    """Bound B, counting each pass of each run as a whole epoch. No certificate rests on it.
+
+    It is None unless the batches are disjoint.
+    """
+    if Topic.DISJOINT_BATCHES not in run.scheme.topics:
         return None
-    batch = largest_batch(run.sampling_rate, dataset_size)
+    phase = run.only_phase
+    batch = largest_batch(phase.sampling_rate, dataset_size)
     return published_bound(
-        epochs=runs * passes(run.sampling_rate, run.steps),
+        epochs=run.assumptions.runs * passes(phase.sampling_rate, phase.steps),
         steps_per_epoch=-(-dataset_size // batch),
         batch_size=batch,
-        noise_multiplier=run.noise_multiplier,
+        noise_multiplier=phase.noise_multiplier,
         beta=beta,
     )
 
@@ -59,14 +68,19 @@ def pure_dp(*, epsilon: float, dataset_size: int, beta: float) -> float:
     )
 
 
-def _one_epoch(run: Mechanism, size: int, beta: float) -> float | None:
-    if not isinstance(run, DPSGD) or run.sampling != "fixed":
+def _one_epoch(mechanism: Mechanism, size: int, beta: float) -> float | None:
+    """Bound C. It is None for all but a single run of at most one pass of disjoint batches."""
+    if not isinstance(mechanism, (DPSGD, Run)):
         return None
-    batch, per_pass = largest_batch(run.sampling_rate, size), full_batches(run.sampling_rate)
-    if run.steps > per_pass:
+    run = run_of(mechanism)
+    if Topic.DISJOINT_BATCHES not in run.scheme.topics or run.assumptions.runs > 1:
+        return None
+    phase = run.only_phase
+    batch, per_pass = largest_batch(phase.sampling_rate, size), full_batches(phase.sampling_rate)
+    if phase.steps > per_pass:
         return None
     # The steps of a whole pass leave out its short batch, which this bound must pay for.
-    records = size if run.steps == per_pass else min(run.steps * batch, size)
+    records = size if phase.steps == per_pass else min(phase.steps * batch, size)
     return one_epoch_bound(
-        records=records, batch_size=batch, noise_multiplier=run.noise_multiplier, beta=beta
+        records=records, batch_size=batch, noise_multiplier=phase.noise_multiplier, beta=beta
     )

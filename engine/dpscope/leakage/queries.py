@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from dpscope.core.arrays import Floats, Integers
+from dpscope.core.errors import NotCoveredError
 from dpscope.core.parameters import Choice, Parameter, check_fields
 from dpscope.leakage.channels import datasets
 
@@ -70,7 +71,9 @@ class Query:
             return (2 * counts > self.records).astype(np.int64)
         if self.name == "and":
             return np.asarray(counts == self.records, dtype=np.int64)
-        return np.asarray(counts % self.outputs)
+        if self.name == "count" or self.name in MODULI:
+            return np.asarray(counts % self.outputs)
+        raise NotCoveredError(f"The query {self.name} is not covered.")
 
     @functools.cached_property
     def errors(self) -> Floats:

@@ -11,6 +11,7 @@ from scipy.special import ndtr, ndtri
 
 from dpscope.core.arrays import Floats
 from dpscope.core.cache import CACHE
+from dpscope.core.errors import NotCoveredError
 from dpscope.measures.attack_risk import advantage
 from dpscope.mechanisms import Mechanism, loss_of
 from dpscope.pld.closed_forms import GaussianLoss
@@ -65,9 +66,10 @@ def normal_limit(loss: PrivacyLoss) -> NormalLimit:
         loss = loss.rest
     if isinstance(loss, GaussianLoss):
         totals = np.array(GaussianPair(loss.mu).moments())
-    else:
-        assert isinstance(loss, GridLoss)
+    elif isinstance(loss, GridLoss):
         totals = np.sum([steps * np.array(pair.moments()) for pair, steps in loss.parts], axis=0)
+    else:
+        raise NotCoveredError(f"The normal limit of a {type(loss).__name__} is not covered.")
     p, q = (Moments(*total) for total in totals.tolist())
     if min(p.variance, q.variance) < LEAST_DEVIATION**2:
         return NormalLimit(0 * PRIORS, absent / 2)

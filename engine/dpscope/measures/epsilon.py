@@ -3,8 +3,9 @@
 import warnings
 from dataclasses import dataclass
 
+from dpscope.core.errors import NotCoveredError
 from dpscope.core.parameters import DELTA
-from dpscope.mechanisms import Mechanism, loss_of
+from dpscope.mechanisms import Mechanism, attained_loss_of, loss_of
 from dpscope.pld.loss import is_loose, is_tight
 
 
@@ -52,7 +53,8 @@ def epsilon_bounds(mechanism: Mechanism, *, delta: float) -> EpsilonBounds:
     EpsilonBounds(lower=0.946..., upper=0.947...)
     """
     upper = upper_epsilon(mechanism, delta=delta)
-    lower = loss_of(mechanism).lower_epsilon(DELTA.check(delta)) if upper else 0.0
+    attained = attained_loss_of(mechanism)
+    lower = attained.lower_epsilon(DELTA.check(delta)) if upper else 0.0
     return EpsilonBounds(lower=lower, upper=upper)
 
 
@@ -63,5 +65,9 @@ def upper_epsilon(mechanism: Mechanism, *, delta: float) -> float:
 
 def loose_bounds(mechanism: Mechanism, *, delta: float) -> EpsilonBounds | None:
     """The bounds, if the upper one may be more than 0.2% too high."""
-    loose = is_loose(loss_of(mechanism), DELTA.check(delta))
-    return epsilon_bounds(mechanism, delta=delta) if loose else None
+    if not is_loose(loss_of(mechanism), DELTA.check(delta)):
+        return None
+    try:
+        return epsilon_bounds(mechanism, delta=delta)
+    except NotCoveredError:  # With no lower bound, all that is known is that ε is not negative.
+        return EpsilonBounds(lower=0.0, upper=upper_epsilon(mechanism, delta=delta))

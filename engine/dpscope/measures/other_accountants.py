@@ -9,8 +9,9 @@ from contextvars import ContextVar
 from typing import NamedTuple
 
 from dpscope.core.cache import CACHE
+from dpscope.core.errors import NotCoveredError
 from dpscope.measures.epsilon import upper_epsilon
-from dpscope.mechanisms import DPSGD, compose, sensitivity, unsampled_uses
+from dpscope.mechanisms import DPSGD, Phase, Run, run_of
 from dpscope.pld.closed_forms import GaussianLoss
 
 LARGEST_MU = 1e6
@@ -20,7 +21,7 @@ _ASKING = ContextVar("asking", default=False)
 
 
 class OtherEpsilons(NamedTuple):
-    """None stands where an accountant does not cover the run, or loses it to rounding."""
+    """None stands where an accountant loses the run to rounding."""
 
     renyi: float | None
     """dp-accounting's `RdpAccountant`, with its default orders."""
@@ -31,30 +32,48 @@ class OtherEpsilons(NamedTuple):
 
 
 def is_covered(run: DPSGD) -> bool:
-    """Under Poisson sampling, these accountants know only one record, added or removed."""
-    return bool(unsampled_uses(run)) or sensitivity(run) == 1
+    try:
+        _as_poisson(run_of(run))
+    except NotCoveredError:
+        return False
+    return True
 
 
-@CACHE.memoize
 def other_epsilons(run: DPSGD, runs: int, delta: float) -> OtherEpsilons:
     if not is_covered(run):
         return OtherEpsilons(None, None, None)
-    if run.noise_multiplier == 0:
+    return _other_epsilons(run_of(run).assuming(runs=runs), delta)
+
+
+@CACHE.memoize
+def _other_epsilons(run: Run, delta: float) -> OtherEpsilons:
+    """ε by each of these accountants. Raise `NotCoveredError` if they cannot describe the run."""
+    phase = _as_poisson(run)
+    if phase.noise_multiplier == 0:
         return OtherEpsilons(math.inf, math.inf, math.inf)
-    tight = upper_epsilon(compose(run, repeat=runs), delta=delta)
-    q, sigma, steps = run.sampling_rate, run.noise_multiplier, runs * run.steps
-    if uses := unsampled_uses(run):
-        q, sigma, steps = 1, sigma / sensitivity(run), runs * uses
+    tight = upper_epsilon(run, delta=delta)
+    q, steps = phase.sampling_rate, run.assumptions.runs * phase.steps
+    sigma = phase.noise_multiplier / run.assumptions.relation.sensitivity
     # Where a step's divergence is near 1e-16, rounding can take a Rényi bound below the truth.
     renyi, classic = (bound if bound >= tight else None for bound in _renyi(q, sigma, steps, delta))
-    if uses:  # The loss is exactly normal, and no limit is needed.
+    if q == 1:  # The loss is exactly normal, and no limit is needed.
         return OtherEpsilons(renyi, classic, tight)
     mu = q * math.sqrt(steps * math.expm1(min(sigma**-2, 200)))
     limit = GaussianLoss(mu).epsilon(delta).value if mu <= LARGEST_MU else math.inf
     return OtherEpsilons(renyi, classic, limit)
 
 
+def _as_poisson(run: Run) -> Phase:
+    phase = run.scheme.as_poisson(run.only_phase)
+    if phase.sampling_rate < 1 and run.assumptions.relation.sensitivity > 1:
+        raise NotCoveredError(
+            "With sampling, these accountants cover only one record that is added or removed."
+        )
+    return phase
+
+
 def _renyi(q: float, sigma: float, steps: int, delta: float) -> tuple[float, float]:
+    """ε from Rényi DP at the best order, by today's conversion and by the classic one."""
     # Imported here: it takes a second, and only this comparison needs it.
     from dp_accounting import dp_event, rdp
 

@@ -4,9 +4,9 @@ import math
 from typing import Any, Unpack, cast
 
 from dpscope.core.parameters import DATASET_SIZE, EPOCHS, SAMPLING_RATE, STEPS
-from dpscope.core.steps import epochs_of
-from dpscope.mechanisms import DPSGD, Mechanism, compose
-from dpscope.planning.assumptions import Assumptions
+from dpscope.core.steps import epochs_of, sampling_rate_of, steps_from_batches
+from dpscope.mechanisms import Assumptions, Run
+from dpscope.mechanisms.sampling.scheme import Topic
 from dpscope.planning.search import boundary, noise_search, solve
 from dpscope.planning.targets import Target, TargetOptions
 
@@ -40,10 +40,11 @@ def calibrate_noise(*, sampling_rate: float, steps: int, **options: Unpack[Optio
 def least_noise(
     target: Target, assumptions: Assumptions, sampling_rate: float, steps: int
 ) -> float:
+    """`calibrate_noise`, for a target with any measure."""
     return solve(
         noise_search(target),
         target,
-        lambda noise: assumptions.mechanism(sampling_rate, noise, steps),
+        lambda noise: assumptions.for_steps(sampling_rate, noise, steps),
     )
 
 
@@ -63,15 +64,18 @@ def calibrate_epochs(
 def most_epochs(
     target: Target, assumptions: Assumptions, sampling_rate: float, noise_multiplier: float
 ) -> float:
+    """`calibrate_epochs`, for a target with any measure."""
     rate, most = SAMPLING_RATE.check(sampling_rate), STEPS.high // assumptions.runs
-    if assumptions.sampling == "fixed":
+    if assumptions.scheme.counts_whole_epochs:
         longest = max(math.floor(most * rate), 1)
         search = boundary(target, safest=1, riskiest=longest, start=10, at_best="a single epoch")
-        return solve(search, target, lambda each: assumptions.trained(rate, noise_multiplier, each))
+        return solve(
+            search, target, lambda each: assumptions.for_epochs(rate, noise_multiplier, each)
+        )
     start = math.ceil(10 / rate)
     search = boundary(target, safest=1, riskiest=most, start=start, at_best="a single step")
     steps = solve(
-        search, target, lambda each: assumptions.mechanism(rate, noise_multiplier, int(each))
+        search, target, lambda each: assumptions.for_steps(rate, noise_multiplier, int(each))
     )
     return epochs_of(sampling_rate=rate, steps=int(steps))
 
@@ -88,24 +92,15 @@ def calibrate_batch_size(
     """
     target, assumptions = _read(options)
     size = int(DATASET_SIZE.check(dataset_size))
-    if assumptions.sampling == "fixed":
-        raise ValueError(
-            "When each record is used once an epoch, the batch size does not change the "
-            "guarantee. Solve for noise or epochs."
-        )
+    assumptions.scheme.require(Topic.BATCH_SIZE_SEARCH)
     least_rate = max(SAMPLING_RATE.low, EPOCHS.check(epochs) / (STEPS.high // assumptions.runs))
     least = min(math.ceil(least_rate * size * (1 + 1e-12)), size)
 
-    def mechanism(batch: float) -> Mechanism:
-        run = DPSGD.from_training(
-            dataset_size=size,
-            batch_size=batch,
-            epochs=epochs,
-            noise_multiplier=noise_multiplier,
-            neighbours=assumptions.neighbours,
-            group_size=assumptions.group_size,
-        )
-        return compose(run, repeat=assumptions.runs)
+    def mechanism(batch: float) -> Run:
+        rate = sampling_rate_of(dataset_size=size, batch_size=batch)
+        steps = steps_from_batches(dataset_size=size, batch_size=batch, epochs=epochs)
+        steps = assumptions.scheme.trimmed(steps, sampling_rate=rate, epochs=epochs)
+        return assumptions.for_steps(rate, noise_multiplier, steps)
 
     # The whole dataset can be safer than a little less, which takes one more step.
     if target.is_met_by(target.measure(mechanism(size))):

@@ -13,8 +13,7 @@ from dpscope.core.backends.dispatch import torch_backend
 from dpscope.core.backends.fallback import within_memory
 from dpscope.core.parameters import DELTA, EPOCHS, NOISE_MULTIPLIER, SAMPLING_RATE
 from dpscope.measures.epsilon import LooseBoundWarning
-from dpscope.mechanisms import loss_of
-from dpscope.planning.assumptions import Assumptions
+from dpscope.mechanisms import Assumptions, loss_of
 from dpscope.pld.loss import PrivacyLoss
 from dpscope.pld.stacked import ADVANTAGE, Measure, epsilon_at, measure_all
 
@@ -87,7 +86,7 @@ def _map(
     if (count := math.prod(axis.size for axis in axes)) > MAX_CELLS:
         raise ValueError(f"A map must have at most {MAX_CELLS:,} cells, got {count:,}.")
     cells = itertools.product(*(axis.ravel().tolist() for axis in axes))
-    losses = [loss_of(assumptions.trained(*cell)) for cell in cells]
+    losses = [loss_of(assumptions.for_epochs(*cell)) for cell in cells]
 
     def fill(device: object) -> Floats:
         values = np.empty(count)

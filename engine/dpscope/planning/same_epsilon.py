@@ -14,8 +14,7 @@ from dpscope.core.backends.numpy_backend import Backend
 from dpscope.core.progress import Progress, unwatched
 from dpscope.measures.attack_risk import least_fnr
 from dpscope.measures.divergence import largest_gap_between
-from dpscope.mechanisms import Mechanism, loss_of
-from dpscope.planning.assumptions import Assumptions
+from dpscope.mechanisms import Assumptions, Mechanism, loss_of
 from dpscope.planning.search import Search, noise_search
 from dpscope.planning.targets import Target
 from dpscope.pld.curve import DeltaCurve
@@ -53,13 +52,16 @@ def same_epsilon(
     xp: Backend,
     progress: Progress = unwatched,
 ) -> SameEpsilon:
-    """All the searches for noise move in step, so that each round is one stack."""
+    """Find the noise that gives (`epsilon`, `delta`) at every rate and length, and measure it.
+
+    All the searches advance together, so that each round is one stack.
+    """
     target, cells = Target.of({"epsilon": epsilon, "delta": delta}), {}
     searches: dict[int, Search] = {}
     for cell, (count, rate) in enumerate(itertools.product(steps, sampling_rates)):
         with contextlib.suppress(ValueError):  # Too many steps.
-            assumptions.mechanism(rate, 1, count)
-            cells[cell] = functools.partial(assumptions.mechanism, rate, steps=count)
+            assumptions.for_steps(rate, 1, count)
+            cells[cell] = functools.partial(assumptions.for_steps, rate, steps=count)
             searches[cell] = noise_search(target)
     results = np.full((3, len(steps) * len(sampling_rates)), math.nan)
     noise, divergence, reconstruction = results

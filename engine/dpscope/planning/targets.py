@@ -5,6 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import TypedDict
 
+from dpscope.core.errors import NotCoveredError
 from dpscope.core.parameters import DELTA, FPR, Parameter
 from dpscope.measures.attack_risk import advantage, tradeoff
 from dpscope.measures.epsilon import upper_epsilon
@@ -64,6 +65,8 @@ class TargetOptions(TypedDict, total=False):
 
 @dataclass(frozen=True)
 class Target:
+    """A ceiling on a measure of a mechanism, or for reconstruction error a floor."""
+
     name: str
     value: float
     measure: Callable[[Mechanism], float]
@@ -91,8 +94,10 @@ class Target:
             return cls(name, value, lambda run: 1 - tradeoff(run, fpr=fpr))
         if name == "advantage":
             return cls(name, value, advantage)
-        profile = options["profile"]
-        return cls(name, value, lambda run: reconstruction_floor(run, profile).relative_error)
+        if name == "relative_error":
+            profile = options["profile"]
+            return cls(name, value, lambda run: reconstruction_floor(run, profile).relative_error)
+        raise NotCoveredError(f"A target for {name} is not covered.")
 
     @property
     def label(self) -> str:

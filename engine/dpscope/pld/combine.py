@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 
 from dpscope.core.arrays import ULP
+from dpscope.core.errors import NotCoveredError
 from dpscope.pld.closed_forms import GaussianLoss
 from dpscope.pld.fitted_grid import Uses
 from dpscope.pld.grid_loss import GridLoss
@@ -14,7 +15,10 @@ from dpscope.pld.revealing import RevealingLoss
 
 
 def combine(losses: Sequence[PrivacyLoss], repeat: int) -> PrivacyLoss:
-    """All of `losses`, `repeat` times over. Equal steps are pooled, and Gaussians add up."""
+    """All of `losses`, `repeat` times over. Equal steps are pooled, and Gaussians add up.
+
+    A kind of loss that has no rule here raises `NotCoveredError`.
+    """
     revealing = [loss for loss in losses if isinstance(loss, RevealingLoss)]
     if revealing:
         rest = [loss for loss in losses if not isinstance(loss, RevealingLoss)]
@@ -26,11 +30,9 @@ def combine(losses: Sequence[PrivacyLoss], repeat: int) -> PrivacyLoss:
             return combine(rest, repeat)
         return RevealingLoss(exposed, absence, combine(rest, repeat) if rest else None, noiseless)
 
-    variance = repeat * sum(loss.mu**2 for loss in losses if isinstance(loss, GaussianLoss))
+    variance = 0.0
     steps: Counter[Pair] = Counter()
-    for pair, count in (
-        part for loss in losses if isinstance(loss, GridLoss) for part in loss.parts
-    ):
+    for pair, count in (part for loss in losses for part in _parts(loss)):
         if isinstance(pair, GaussianPair):
             variance += repeat * count * pair.mu**2
         else:
@@ -40,6 +42,16 @@ def combine(losses: Sequence[PrivacyLoss], repeat: int) -> PrivacyLoss:
     if variance:
         steps[GaussianPair(math.sqrt(variance))] = 1
     return GridLoss(tuple(Uses(*part) for part in steps.items()))
+
+
+def _parts(loss: PrivacyLoss) -> tuple[Uses, ...]:
+    """The steps that a finite loss is the sum of."""
+    match loss:
+        case GaussianLoss(mu=mu):
+            return (Uses(GaussianPair(mu), 1),)
+        case GridLoss(parts=parts):
+            return parts
+    raise NotCoveredError(f"Composing a {type(loss).__name__} is not covered.")
 
 
 def any_of(chances: Sequence[float], repeat: int) -> float:

@@ -52,8 +52,8 @@ class Moments(NamedTuple):
 class Pair(ABC):
     """What the fitted grid needs to know of L = ln(dP/dQ). Subclasses are frozen dataclasses."""
 
-    symmetric: ClassVar[bool] = True
-    """Whether swapping P and Q leaves the law of the loss as it is."""
+    symmetric: ClassVar[bool] = False
+    """Whether swapping P and Q leaves the law of the loss as it is. One direction then serves."""
 
     @abstractmethod
     def knots(self, tail: Column) -> Array:
@@ -80,17 +80,19 @@ class Pair(ABC):
         return spacing
 
     def mean(self) -> float:
-        """An upper bound on KL(P‖Q). Only pairs that describe one record need a finite one."""
+        """An upper bound on KL(P‖Q). The default, ∞, leaves no bound about one record."""
         return math.inf
 
     def log_moments(self) -> Floats:
-        """Upper bounds on ln E exp(c·L) under P, for each c in `MOMENT_ORDERS`. As for `mean`."""
+        """Upper bounds on ln E exp(c·L) under P, for each c in `MOMENT_ORDERS`. By default ∞."""
         return np.full_like(MOMENT_ORDERS, math.inf)
 
 
 @dataclass(frozen=True)
 class GaussianPair(Pair):
     """N(μ, 1) against N(0, 1), for composing with other pairs. Alone it has a closed form."""
+
+    symmetric: ClassVar[bool] = True
 
     mu: float
 
@@ -121,6 +123,8 @@ class GaussianPair(Pair):
 @dataclass(frozen=True)
 class _BoundedPair(Pair):
     """L lies within ±`limit`, and has a point mass at each end."""
+
+    symmetric: ClassVar[bool] = True
 
     limit: float
 

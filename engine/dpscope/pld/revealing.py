@@ -8,7 +8,7 @@ import numpy as np
 from dpscope.core.arrays import ULP, Floats
 from dpscope.core.cache import CACHE
 from dpscope.core.parameters import DELTA
-from dpscope.pld.closed_forms import ROUNDING_MARGIN
+from dpscope.pld.closed_forms import ROUNDING_MARGIN, GaussianLoss
 from dpscope.pld.curve import DeltaCurve, DeltaCurves
 from dpscope.pld.loss import MOMENT_ORDERS, PrivacyLoss, UpperEpsilon
 
@@ -96,3 +96,10 @@ class RevealingLoss:
         hidden = hidden or DeltaCurve(np.array([0.0, 700.0]), np.zeros(2))
         deltas = (self.exposed + (1 - self.exposed) * hidden.deltas) * (1 + 16 * ULP)
         return DeltaCurve(hidden.epsilons, np.minimum(deltas, 1))
+
+
+def gaussian_loss(distance: float, deviation: float) -> PrivacyLoss:
+    """The loss between two normal laws `distance` apart. With no `deviation` it reveals all."""
+    if deviation == 0:
+        return RevealingLoss(1, 1, noiseless=True)
+    return GaussianLoss(distance / deviation)

@@ -109,8 +109,6 @@ class SampledGaussianPair(MixturePair):
     For one record P = (1 − q)·N(0, σ²) + q·N(1, σ²).
     """
 
-    symmetric: ClassVar[bool] = False
-
     def knots(self, tail: Column) -> Array:
         start = self.sigma * backend_of(self.q).special.ndtri(tail / 2)
         return self._loss_at(self._outputs(start, tail))
@@ -176,6 +174,8 @@ class SampledGaussianPair(MixturePair):
 @dataclass(frozen=True)
 class ReplacedRecordPair(MixturePair):
     """(1 − q)·N(0, σ²) + q·N(1, σ²) against (1 − q)·N(0, σ²) + q·N(−1, σ²), for one record."""
+
+    symmetric: ClassVar[bool] = True
 
     def knots(self, tail: Column) -> Array:
         xp, upper = backend_of(self.q), self._loss_at(self._outputs(0 * tail, tail))

@@ -18,16 +18,18 @@ from dpscope.pld.curve import chords
 from dpscope.pld.fitted_grid import CURVE_TAIL, Uses
 from dpscope.pld.grid_loss import GridLoss
 from dpscope.pld.loss import PrivacyLoss, is_doubtful, is_loose
-from dpscope.pld.sampled_pairs import MixturePair
+from dpscope.pld.sampled_pairs import MixturePair, ReplacedRecordPair, SampledGaussianPair
 
 ROOM = 2
 """A run's knots are joined and mirrored, so they take this many times their own number."""
+STACKABLE = (SampledGaussianPair, ReplacedRecordPair)
+"""A stack varies only q and σ, so it would lose any other field that a pair had."""
 NOISE_PER_STEP = 1e-12
 """A smaller result is largely allowances for rounding, which differ from one device to another."""
 
 
 class Measure(NamedTuple):
-    """Some numbers for each run, in two forms."""
+    """How to get some numbers from one run's loss, and the same from a stack of runs."""
 
     single: Callable[[PrivacyLoss], ArrayLike]
     stacked: Callable[[list[Uses]], Array]
@@ -50,7 +52,7 @@ def epsilon_at(delta: float, on_loose: Callable[[PrivacyLoss], None] | None = No
 
 
 def deltas_at(epsilons: Floats) -> Measure:
-    """δ of the worse direction."""
+    """Upper bounds on δ at each of `epsilons`, for the worse of adding and removing."""
 
     def stacked(parts: list[Uses]) -> Array:
         xp = backend_of(parts[0].steps)
@@ -69,17 +71,28 @@ def deltas_at(epsilons: Floats) -> Measure:
 ADVANTAGE = deltas_at(np.zeros(1))
 
 
+def stackable(loss: PrivacyLoss) -> tuple[MixturePair, float] | None:
+    """The pair and the steps of a loss that can join a stack. Any other is measured alone."""
+    match loss:
+        case GridLoss(parts=[Uses(pair=MixturePair() as pair, steps=steps)]):
+            return (pair, steps) if type(pair) in STACKABLE else None
+    return None
+
+
 def measure_all(
     losses: Sequence[PrivacyLoss], measure: Measure, xp: Backend
 ) -> Iterator[tuple[list[int], Floats]]:
-    """Yield places in `losses` and their rows of values, by stacks, so a caller can stop."""
+    """Measure every loss. Yield indices into `losses`, with one row of values for each.
+
+    Results come a stack at a time, so that a caller can show progress or stop.
+    """
     kinds: defaultdict[object, list[tuple[int, MixturePair, float]]] = defaultdict(list)
     for place, loss in enumerate(losses):
-        match loss:
-            case GridLoss(parts=[Uses(pair=MixturePair() as pair, steps=steps)]):
-                kinds[type(pair), pair.group_size].append((place, pair, steps))
-            case _:  # Closed forms, which no device would speed up.
-                yield [place], np.reshape(measure.single(loss), (1, -1))
+        if found := stackable(loss):
+            pair, steps = found
+            kinds[type(pair), pair.group_size].append((place, pair, steps))
+        else:
+            yield [place], np.reshape(measure.single(loss), (1, -1))
     for rows in kinds.values():
         rows.sort(key=lambda row: row[1].sigma)  # The first of a stack then has the most knots.
         while rows:

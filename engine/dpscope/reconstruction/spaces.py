@@ -13,6 +13,7 @@ from numpy.typing import ArrayLike, NDArray
 from dpscope.core.arrays import Array, Integers
 from dpscope.core.backends.dispatch import torch_backend
 from dpscope.core.backends.numpy_backend import Backend
+from dpscope.core.errors import NotCoveredError
 from dpscope.core.parameters import MIN_RECORDS, SPACE
 from dpscope.reconstruction.backbone import find_weights
 from dpscope.records import Records
@@ -106,6 +107,8 @@ def sample_of(
         from dpscope.reconstruction.perceptual import perceptual  # It loads torchvision.
 
         return Sample(**shared, inputs=inputs, embed=perceptual(weights, xp.array(0).device))
+    if name not in ("pixel", "region", "features"):
+        raise NotCoveredError(f"The space {name} is not covered.")
     shared["peak"] = 1.0 if in_range and images is not None else None
     if region is None:
         return Sample(**shared, inputs=inputs)

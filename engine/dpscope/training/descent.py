@@ -6,8 +6,7 @@ from typing import NamedTuple
 import torch
 from torch import Tensor
 
-from dpscope.core.steps import full_batches, smallest_batch
-from dpscope.mechanisms import DPSGD
+from dpscope.mechanisms import DPSGD, Run, run_of
 from dpscope.training.network import Weights, clipped_gradient_sum
 
 
@@ -30,10 +29,13 @@ def descend(
     learning_rate: float,
     generator: torch.Generator,
 ) -> Iterator[Step]:
-    """Each step divides its noisy sum by the expected batch size, which is taken as public."""
+    """Train from `weights`, and yield each step.
+
+    A step divides its noisy sum by the expected batch size, which is taken as public.
+    """
     size = features.shape[-2]
     stride = learning_rate / (run.sampling_rate * size)
-    for included in _batches(run, (*weights[0].shape[:-2], size), generator):
+    for included in _batches(run_of(run), (*weights[0].shape[:-2], size), generator):
         # One model reads only its batch. Many read every record, and mask the rest.
         rows = included.nonzero()[:, 0] if included.ndim == 1 else slice(None)
         clipped = clipped_gradient_sum(
@@ -52,18 +54,11 @@ def descend(
         yield Step(included, clipped, noisy, weights)
 
 
-def _batches(run: DPSGD, shape: tuple[int, ...], generator: torch.Generator) -> Iterator[Tensor]:
-    """Poisson samples, or disjoint batches of ⌊qn⌋ records that are shuffled for each pass."""
+def _batches(run: Run, shape: tuple[int, ...], generator: torch.Generator) -> Iterator[Tensor]:
+    """Each step's batch as a mask of this shape, drawn as the run's sampling scheme says."""
 
-    def draws() -> Tensor:
+    def uniforms() -> Tensor:
         # In single precision a rate of 1e-6 would be out by several percent.
         return torch.rand(shape, generator=generator, device=generator.device, dtype=torch.float64)
 
-    if run.sampling == "poisson":
-        yield from (draws() < run.sampling_rate for _ in range(run.steps))
-        return
-    per_pass = full_batches(run.sampling_rate)
-    batch = smallest_batch(run.sampling_rate, shape[-1])
-    for done in range(0, run.steps, per_pass):
-        places = draws().argsort(-1) // batch
-        yield from (places == place for place in range(min(per_pass, run.steps - done)))
+    return run.scheme.batches(run.only_phase, shape[-1], uniforms)

@@ -1,4 +1,4 @@
-"""All three attacks on a run, on its noisier and quieter kin, and on a full-batch run like it."""
+"""All three attacks on a run at several noises, and on one full-batch step that leaks as much."""
 
 import math
 
@@ -9,7 +9,7 @@ from torch import Tensor
 from dpscope.core.arrays import Floats
 from dpscope.core.progress import Progress, between
 from dpscope.measures.information import information_leakage
-from dpscope.mechanisms import DPSGD, unsampled_uses
+from dpscope.mechanisms import DPSGD, run_of
 from dpscope.reconstruction.attacks.attack_data import AttackData, ObservedRun, RecordSet
 from dpscope.reconstruction.attacks.inversion import Inversion
 from dpscope.reconstruction.attacks.matching import Matching
@@ -27,8 +27,8 @@ def run_attacks(
 ) -> Trial:
     """Attack `runs` copies of `run` with each of `noises` in place of its own."""
     leakage = runs * information_leakage(run)
-    uses = unsampled_uses(run)
-    rate, steps = (1.0, runs * uses) if uses else (run.sampling_rate, runs * run.steps)
+    seen = run_of(run).scheme.as_poisson(run_of(run).only_phase)
+    rate, steps = seen.sampling_rate, runs * seen.steps
     # One full-batch step with noise σ leaks 1/2σ² nats.
     attacked = [
         *(ObservedRun(rate, noise, steps) for noise in noises),

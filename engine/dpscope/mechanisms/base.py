@@ -1,0 +1,63 @@
+"""What the measures may ask of any mechanism."""
+
+import reprlib
+from abc import ABC, abstractmethod
+
+from dpscope.core.errors import NotCoveredError
+from dpscope.mechanisms.relation import Relation
+from dpscope.pld.loss import PrivacyLoss
+
+
+class Mechanism(ABC):
+    """A randomized computation on a dataset, with the change to it that must stay hidden."""
+
+    @abstractmethod
+    def _loss(self) -> PrivacyLoss:
+        """See `loss_of`."""
+
+    def _attained_loss(self) -> PrivacyLoss:
+        """See `attained_loss_of`."""
+        raise NotCoveredError(f"A lower bound on ε is not covered for {type(self).__name__}.")
+
+    def _record_loss(self) -> PrivacyLoss:
+        """See `record_loss_of`."""
+        raise NotCoveredError(
+            "Leakage, reconstruction floors and generalization are not covered for "
+            f"{type(self).__name__}."
+        )
+
+    def _relation(self) -> Relation | None:
+        """The neighbours that it states. None if it only states a sensitivity of 1."""
+        return None
+
+    def _steps(self) -> int:
+        """How many noisy releases it makes, which `compose` limits."""
+        return 1
+
+    def _leaves(self) -> set["Mechanism"]:
+        """The different mechanisms that it is composed of."""
+        return {self}
+
+
+def loss_of(mechanism: object) -> PrivacyLoss:
+    """A loss that no neighbouring datasets exceed. It gives ε, curves, attack risk and Δ."""
+    return checked(mechanism)._loss()
+
+
+def attained_loss_of(mechanism: object) -> PrivacyLoss:
+    """A loss that some neighbouring datasets reach. It gives lower bounds on ε."""
+    return checked(mechanism)._attained_loss()
+
+
+def record_loss_of(mechanism: object) -> PrivacyLoss:
+    """The loss of one record against none. It gives leakage, floors and generalization."""
+    return checked(mechanism)._record_loss()
+
+
+def checked(mechanism: object) -> Mechanism:
+    """Return `mechanism`, or raise `ValueError` if it is something else."""
+    if not isinstance(mechanism, Mechanism):
+        raise ValueError(
+            f"mechanism must be a Mechanism, such as a DPSGD, got {reprlib.repr(mechanism)}."
+        )
+    return mechanism

@@ -1,0 +1,93 @@
+"""The public description of a training run with constant settings."""
+
+from dataclasses import KW_ONLY, dataclass
+from typing import Self
+
+from dpscope.core.cache import CACHE
+from dpscope.core.parameters import GROUP_SIZE, NOISE_MULTIPLIER, SAMPLING_RATE, STEPS, check_fields
+from dpscope.core.steps import sampling_rate_of, steps_from_batches
+from dpscope.mechanisms.base import Mechanism
+from dpscope.mechanisms.relation import Relation
+from dpscope.mechanisms.run import Assumptions, Run
+from dpscope.mechanisms.sampling import NEIGHBOURS, SAMPLING, scheme_of
+from dpscope.pld.loss import PrivacyLoss
+
+
+@dataclass(frozen=True)
+class DPSGD(Mechanism):
+    """DP-SGD, in which each step uses the share `sampling_rate` of the records.
+
+    `sampling` is "poisson", or "fixed" for a loader that uses each record once an epoch, shuffled
+    or not. Neither covers a batch of fixed size that is drawn afresh at each step, or clipping
+    the mean gradient of a microbatch.
+
+    `neighbours` is "add_remove" or "replace". With "fixed", "add_remove" covers only zeroing a
+    record's gradients: really removing it would shift other records between batches.
+    `group_size` is the number of records that change together.
+    """
+
+    sampling_rate: float
+    noise_multiplier: float
+    steps: int
+    _: KW_ONLY
+    sampling: str = "poisson"
+    neighbours: str = "add_remove"
+    group_size: int = 1
+
+    def __post_init__(self) -> None:
+        check_fields(self, SAMPLING_RATE, NOISE_MULTIPLIER, STEPS, SAMPLING, NEIGHBOURS, GROUP_SIZE)
+        scheme_of(self.sampling).require_relation(self._relation())
+
+    @classmethod
+    def from_training(
+        cls,
+        *,
+        dataset_size: int,
+        batch_size: float,
+        epochs: float,
+        noise_multiplier: float,
+        sampling: str = "poisson",
+        neighbours: str = "add_remove",
+        group_size: int = 1,
+    ) -> Self:
+        """Describe a run as a training script does. `batch_size` is the expected size.
+
+        >>> DPSGD.from_training(dataset_size=1000, batch_size=30, epochs=1, noise_multiplier=2)
+        DPSGD(sampling_rate=0.03, noise_multiplier=2.0, steps=34, sampling='poisson', ...)
+        """
+        rate = sampling_rate_of(dataset_size=dataset_size, batch_size=batch_size)
+        steps = steps_from_batches(dataset_size=dataset_size, batch_size=batch_size, epochs=epochs)
+        return cls(
+            rate,
+            noise_multiplier,
+            scheme_of(sampling).trimmed(steps, sampling_rate=rate, epochs=epochs),
+            sampling=sampling,
+            neighbours=neighbours,
+            group_size=group_size,
+        )
+
+    def _loss(self) -> PrivacyLoss:
+        return _as_run(self)._loss()
+
+    def _attained_loss(self) -> PrivacyLoss:
+        return _as_run(self)._attained_loss()
+
+    def _record_loss(self) -> PrivacyLoss:
+        return _as_run(self)._record_loss()
+
+    def _relation(self) -> Relation:
+        return Relation(self.neighbours, self.group_size)
+
+    def _steps(self) -> int:
+        return self.steps
+
+
+def run_of(training: DPSGD | Run) -> Run:
+    """A `DPSGD` is a `Run` of one phase, counted once."""
+    return _as_run(training) if isinstance(training, DPSGD) else training
+
+
+@CACHE.memoize
+def _as_run(training: DPSGD) -> Run:
+    assumptions = Assumptions(training.sampling, training.neighbours, training.group_size)
+    return assumptions.for_steps(training.sampling_rate, training.noise_multiplier, training.steps)

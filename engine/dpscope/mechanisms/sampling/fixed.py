@@ -1,0 +1,118 @@
+"""Disjoint batches of one size that use each record once an epoch, shuffled or not.
+
+The order earns no credit, so each pass over the data is one Gaussian mechanism.
+"""
+
+import dataclasses
+import math
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from typing import ClassVar
+
+from dpscope.core.arrays import Array
+from dpscope.core.steps import full_batches, passes, smallest_batch, whole_epochs
+from dpscope.mechanisms.phase import Phase
+from dpscope.mechanisms.relation import ONE_RECORD, REPLACED, ZEROED, Relation
+from dpscope.mechanisms.sampling.code import Event, Loader, gaussian_event
+from dpscope.mechanisms.sampling.scheme import Guarantee, Scheme, Topic
+from dpscope.pld.loss import PrivacyLoss
+from dpscope.pld.revealing import gaussian_loss
+
+_AFRESH = "a batch of fixed size drawn afresh each round, as in federated learning"
+_NOT_AFRESH = f"“Each record once an epoch” does not cover {_AFRESH}."
+
+
+class FixedBatches(Scheme):
+    name = "fixed"
+    label = "Each record once an epoch"
+    help = (
+        "An ordinary loader uses each record once an epoch, shuffled or not. Neither that nor "
+        f"Poisson sampling covers {_AFRESH}."
+    )
+    neighbours_help = (
+        "With each record once an epoch, the first is only its gradient being zeroed: really "
+        "removing it shifts the other batches, and is not covered."
+    )
+    formally = f"Each record once an epoch, shuffled or not. This does not cover {_AFRESH}"
+    attack_note = "It knows the order of the batches; a secret shuffle may hide more."
+
+    guarantees: ClassVar[Mapping[str, Guarantee]] = {
+        "add_remove": Guarantee(
+            change=ZEROED,
+            covers_groups=True,
+            caveat=f"Really removing a record is not covered, nor is {_AFRESH}.",
+            limits=(
+                _NOT_AFRESH,
+                "A zeroed record keeps its place in a batch, and adds nothing. Telling members "
+                "from people who were really left out can be easier.",
+            ),
+            code_comment="# This ε covers only zeroing the gradient of {records}, with each\n"
+            "# record used at most once an epoch. It does not cover really adding\n"
+            "# or removing a record, which shifts the others between batches.\n",
+        ),
+        "replace": Guarantee(
+            change=REPLACED,
+            covers_groups=True,
+            caveat=f"That does not cover {_AFRESH}.",
+            limits=(_NOT_AFRESH,),
+        ),
+    }
+    # Not PHASES: one that starts within a pass can use a record once more than its steps suggest.
+    topics = frozenset({Topic.MICROBATCHING, Topic.DISJOINT_BATCHES})
+    refusals: ClassVar[Mapping[Topic, str]] = {
+        Topic.BATCH_SIZE_SEARCH: "When each record is used once an epoch, the batch size does not "
+        "change the guarantee. Solve for noise or epochs."
+    }
+    counts_whole_epochs = True
+
+    def loss(self, phases: Sequence[Phase], relation: Relation) -> PrivacyLoss:
+        (phase,) = phases
+        distance = relation.sensitivity * math.sqrt(_passes(phase))
+        return gaussian_loss(distance, phase.noise_multiplier)
+
+    def attained_loss(self, phases: Sequence[Phase], relation: Relation) -> PrivacyLoss:
+        return self.loss(phases, relation)
+
+    def record_loss(self, phases: Sequence[Phase]) -> PrivacyLoss:
+        return self.loss(phases, ONE_RECORD)
+
+    def as_poisson(self, phase: Phase) -> Phase:
+        return dataclasses.replace(phase, sampling_rate=1, steps=_passes(phase))
+
+    def trimmed(self, steps: int, *, sampling_rate: float, epochs: float) -> int:
+        """Count only full batches. A short one at the end of a pass costs nothing more.
+
+        >>> FixedBatches().trimmed(14_063, sampling_rate=256 / 60_000, epochs=60)
+        14040
+        """
+        return min(steps, whole_epochs(epochs) * full_batches(sampling_rate))
+
+    def epochs(self, sampling_rate: float, steps: int) -> float:
+        return passes(sampling_rate, steps)
+
+    def batches(self, phase: Phase, size: int, uniforms: Callable[[], Array]) -> Iterator[Array]:
+        """Batches of ⌊qn⌋ records, shuffled anew for each pass."""
+        per_pass = full_batches(phase.sampling_rate)
+        batch_size = smallest_batch(phase.sampling_rate, size)
+        for done in range(0, phase.steps, per_pass):
+            places = uniforms().argsort(-1) // batch_size
+            yield from (places == place for place in range(min(per_pass, phase.steps - done)))
+
+    def opacus_loader(self, phase: Phase, batch_size: float) -> Loader:
+        return Loader(
+            imports="from itertools import chain, repeat\n",
+            from_torch=("DataLoader",),
+            constants={"BATCH_SIZE": max(round(batch_size), 1), "EPOCHS": _passes(phase)},
+            lines="    # Each record must be used at most once an epoch. Batches that are\n"
+            "    # drawn afresh for each step are not covered.\n"
+            "    loader = DataLoader(dataset, BATCH_SIZE, shuffle=True)\n"
+            "    batches = chain.from_iterable(repeat(loader, EPOCHS))",
+            rate="1",
+            steps="EPOCHS",
+        )
+
+    def dp_accounting_event(self, phase: Phase, relation: Relation) -> Event:
+        return gaussian_event(phase.noise_multiplier, _passes(phase), relation)
+
+
+def _passes(phase: Phase) -> int:
+    return passes(phase.sampling_rate, phase.steps)

@@ -1,0 +1,121 @@
+"""Poisson sampling: each record joins each step independently. docs/accounting.md has the pairs."""
+
+import math
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from typing import ClassVar
+
+from dpscope.core.arrays import Array
+from dpscope.core.errors import NotCoveredError
+from dpscope.mechanisms.phase import Phase
+from dpscope.mechanisms.relation import ADDED_OR_REMOVED, ONE_RECORD, REPLACED, Relation
+from dpscope.mechanisms.sampling.code import Event, Loader, gaussian_event
+from dpscope.mechanisms.sampling.scheme import Guarantee, Scheme, Topic
+from dpscope.pld.combine import any_of, combine
+from dpscope.pld.fitted_grid import Uses
+from dpscope.pld.grid_loss import GridLoss
+from dpscope.pld.loss import PrivacyLoss
+from dpscope.pld.pairs import Pair
+from dpscope.pld.revealing import RevealingLoss, gaussian_loss
+from dpscope.pld.sampled_pairs import ReplacedRecordPair, SampledGaussianPair
+
+_CAVEAT = "Shuffled or fixed-size batches are not covered."
+_NEEDS_RANDOM_BATCHES = (
+    "The figures need random (Poisson) batches. Ordinary shuffling does not earn them."
+)
+_SIZE_CAN_TELL = (
+    "The exact number of records can show whether someone is in the data. Publish a round "
+    "number, or state the guarantee for replacing a record."
+)
+_DP_ACCOUNTING_RELATIONS = {"add_remove": "ADD_OR_REMOVE_ONE", "replace": "REPLACE_ONE"}
+
+
+class Poisson(Scheme):
+    name = "poisson"
+    label = "Poisson sampling"
+    help = "Poisson sampling draws each record independently at every step."
+    formally = "Poisson: each record joins each step independently"
+    attack_note = "No valid accountant can go below it."
+
+    guarantees: ClassVar[Mapping[str, Guarantee]] = {
+        "add_remove": Guarantee(
+            change=ADDED_OR_REMOVED,
+            covers_groups=True,
+            caveat=_CAVEAT,
+            limits=(_NEEDS_RANDOM_BATCHES, _SIZE_CAN_TELL),
+        ),
+        "replace": Guarantee(change=REPLACED, caveat=_CAVEAT, limits=(_NEEDS_RANDOM_BATCHES,)),
+    }
+    topics = frozenset({Topic.PHASES, Topic.MICROBATCHING, Topic.BATCH_SIZE_SEARCH})
+
+    def loss(self, phases: Sequence[Phase], relation: Relation) -> PrivacyLoss:
+        losses = [_phase_loss(phase, relation) for phase in phases]
+        return losses[0] if len(losses) == 1 else combine(losses, 1)
+
+    def attained_loss(self, phases: Sequence[Phase], relation: Relation) -> PrivacyLoss:
+        return self.loss(phases, relation)
+
+    def record_loss(self, phases: Sequence[Phase]) -> PrivacyLoss:
+        return self.loss(phases, ONE_RECORD)
+
+    def as_poisson(self, phase: Phase) -> Phase:
+        return phase
+
+    def batches(self, phase: Phase, size: int, uniforms: Callable[[], Array]) -> Iterator[Array]:
+        return (uniforms() < phase.sampling_rate for _ in range(phase.steps))
+
+    def opacus_loader(self, phase: Phase, batch_size: float) -> Loader:
+        return Loader(
+            imports="from itertools import chain, islice, repeat\n\n"
+            "from opacus.data_loader import DPDataLoader",
+            constants={
+                "SAMPLE_RATE": phase.sampling_rate,
+                "STEPS": phase.steps,
+                # A constant: dividing by the dataset's own size would give that size away.
+                "BATCH_SIZE": float(f"{batch_size:.6g}"),
+            },
+            lines="    # make_private would round the rate to 1 / len(loader), and the\n"
+            "    # sampler would round it up to a multiple of 2**-24.\n"
+            "    rate = int(SAMPLE_RATE * 2**24) / 2**24\n"
+            "    loader = DPDataLoader(dataset, sample_rate=rate)\n"
+            "    batches = islice(chain.from_iterable(repeat(loader)), STEPS)",
+            rate="SAMPLE_RATE",
+            steps="STEPS",
+        )
+
+    def dp_accounting_event(self, phase: Phase, relation: Relation) -> Event:
+        q, sigma, size = phase.sampling_rate, phase.noise_multiplier, relation.group_size
+        if q == 1:
+            return gaussian_event(sigma, phase.steps, relation)
+        if size > 1:
+            return Event(
+                imports=("from scipy.stats import binom",),
+                lines=f"# How many of a person's records join a step.\ncounts = range({size} + 1)\n"
+                f"chances = binom.pmf(counts, {size}, {q!r})\n"
+                f"step = dp.dp_event.MixtureOfGaussiansDpEvent({sigma!r}, counts, chances)",
+                count=phase.steps,
+            )
+        return Event(
+            lines=f"noise = dp.GaussianDpEvent({sigma!r})\n"
+            f"step = dp.PoissonSampledDpEvent({q!r}, noise)",
+            count=phase.steps,
+            relation=_DP_ACCOUNTING_RELATIONS[relation.neighbours],
+        )
+
+
+def _phase_loss(phase: Phase, relation: Relation) -> PrivacyLoss:
+    q, sigma = phase.sampling_rate, phase.noise_multiplier
+    if q == 1:
+        return gaussian_loss(relation.sensitivity * math.sqrt(phase.steps), sigma)
+    pair: Pair
+    match relation:
+        case Relation("add_remove", size):
+            pair = SampledGaussianPair(q, sigma, size)
+        case Relation("replace", 1):
+            pair = ReplacedRecordPair(q, sigma)
+        case _:
+            raise NotCoveredError(f"{relation} is not covered under Poisson sampling.")
+    if sigma > 0:
+        return GridLoss((Uses(pair, phase.steps),))
+    exposed = any_of([q], relation.group_size * phase.steps)
+    # Only a replacement can prove a record absent: otherwise it may have gone unsampled.
+    return RevealingLoss(exposed, exposed if pair.symmetric else 0, noiseless=True)

@@ -1,0 +1,139 @@
+"""What a sampling scheme must say about itself, and what it may."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from enum import Enum
+from typing import ClassVar
+
+from dpscope.core.arrays import Array
+from dpscope.core.errors import NotCoveredError
+from dpscope.mechanisms.phase import Phase
+from dpscope.mechanisms.relation import Change, Relation
+from dpscope.mechanisms.sampling.code import Event, Loader
+from dpscope.pld.loss import PrivacyLoss
+
+
+class Topic(Enum):
+    """What a scheme can cover just by listing it. Each value is its name in an error."""
+
+    PHASES = "A run whose settings change during training"
+    """`Scheme.loss` holds for more than one phase."""
+    MICROBATCHING = "The cost of microbatching"
+    """Halving the noise accounts for microbatches that each record joins independently."""
+    BATCH_SIZE_SEARCH = "Solving for the batch size"
+    """For given epochs, a smaller batch is safer."""
+    DISJOINT_BATCHES = "A bound for disjoint batches"
+    """Each pass splits the records into batches of one size, as bounds B and C on
+    max-information need."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Guarantee:
+    """What a scheme's proof covers for one choice of neighbours, and the words for its limits."""
+
+    change: Change
+    covers_groups: bool = False
+    """Whether it holds for several records a person."""
+    caveat: str
+    """One sentence to go with every ε: the similar cases that are not covered."""
+    limits: tuple[str, ...] = ()
+    """Sentences for a lay reader, under "What is not guaranteed" in a brief."""
+    code_comment: str = ""
+    """Comment lines to go above ε in a program. `{records}` becomes "3 records"."""
+
+
+@dataclass(frozen=True)
+class Scheme(ABC):
+    """A way to form batches. What it does not list or override raises `NotCoveredError`.
+
+    `loss` alone gives ε, the curves, attack risk and the Δ-divergence.
+    """
+
+    name: ClassVar[str]
+    """Its value for `sampling=`, in flags and in links. It can never change once released."""
+    label: ClassVar[str]
+    """On a control, and at the start of a list of assumptions."""
+    help: ClassVar[str]
+    """A sentence or two for the control's help."""
+    neighbours_help: ClassVar[str] = ""
+    """A sentence for the help on neighbours, if the scheme changes what one of them means."""
+    formally: ClassVar[str]
+    """Its row in a formal privacy statement."""
+    attack_note: ClassVar[str] = ""
+    """A sentence on what the lower bound from `attained_loss` shows."""
+
+    guarantees: ClassVar[Mapping[str, Guarantee]]
+    """By the name of each choice of neighbours that it covers."""
+    topics: ClassVar[frozenset[Topic]] = frozenset()
+    refusals: ClassVar[Mapping[Topic, str]] = {}
+    """The error's message for a topic that it leaves out, where there is more to say."""
+    counts_whole_epochs: ClassVar[bool] = False
+    """Whether an epoch that is begun costs as much as one that is finished."""
+
+    @abstractmethod
+    def loss(self, phases: Sequence[Phase], relation: Relation) -> PrivacyLoss:
+        """A loss that no neighbouring datasets exceed, for a relation in `guarantees`."""
+
+    def attained_loss(self, phases: Sequence[Phase], relation: Relation) -> PrivacyLoss:
+        """A loss that some neighbouring datasets reach, for lower bounds on ε."""
+        raise self._not_covered("A lower bound on ε")
+
+    def record_loss(self, phases: Sequence[Phase]) -> PrivacyLoss:
+        """The loss against a run that ignores one record's value, for bounds about that record."""
+        raise self._not_covered("A bound on leakage, reconstruction or generalization")
+
+    def as_poisson(self, phase: Phase) -> Phase:
+        """A phase of Poisson sampling with exactly this phase's loss, under every relation.
+
+        Other libraries' accountants and the reconstruction attacks know only Poisson sampling.
+        """
+        raise self._not_covered("A method that assumes Poisson sampling")
+
+    def trimmed(self, steps: int, *, sampling_rate: float, epochs: float) -> int:
+        """The steps that `epochs` take, given that ⌈epochs / sampling_rate⌉ is `steps`."""
+        return steps
+
+    def epochs(self, sampling_rate: float, steps: int) -> float:
+        """The epochs that `steps` count as."""
+        return steps * sampling_rate
+
+    def batches(self, phase: Phase, size: int, uniforms: Callable[[], Array]) -> Iterator[Array]:
+        """For the training loop: each step's batch, as a mask over `size` records.
+
+        Each call of `uniforms` gives fresh numbers in [0, 1), with the records on the last axis.
+        """
+        raise self._not_covered("Training in dpscope")
+
+    def opacus_loader(self, phase: Phase, batch_size: float) -> Loader:
+        """The lines of an Opacus program that draw these batches."""
+        raise self._not_covered("An Opacus program")
+
+    def dp_accounting_event(self, phase: Phase, relation: Relation) -> Event:
+        """The lines of a dp-accounting program that describe a phase with noise."""
+        raise self._not_covered("A dp-accounting program")
+
+    def require(self, topic: Topic) -> None:
+        """Raise `NotCoveredError` unless the scheme lists `topic`."""
+        if topic in self.topics:
+            return
+        if topic in self.refusals:
+            raise NotCoveredError(self.refusals[topic])
+        raise self._not_covered(topic.value)
+
+    def require_relation(self, relation: Relation) -> None:
+        """Raise `NotCoveredError` unless the scheme covers these neighbours and this group."""
+        if relation.neighbours not in self.guarantees:
+            raise NotCoveredError(
+                f"neighbours must be {' or '.join(self.guarantees)} under {self.label}, got "
+                f"{relation.neighbours!r}. That case is not covered."
+            )
+        guarantee = self.guarantees[relation.neighbours]
+        if relation.group_size > 1 and not guarantee.covers_groups:
+            raise NotCoveredError(
+                f"group_size must be 1 when records are {guarantee.change.done} under "
+                f"{self.label}, got {relation.group_size}. That case is not covered."
+            )
+
+    def _not_covered(self, subject: str) -> NotCoveredError:
+        return NotCoveredError(f"{subject} is not covered with “{self.label}”.")
