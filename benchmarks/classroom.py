@@ -16,10 +16,10 @@ import numpy as np
 from benchmarks.viewer import Viewer
 from dpscope.measures.epsilon import upper_epsilon
 from dpscope.reconstruction.catalogue import bundled_records
-from dpscope_dashboard.live import slider
-from dpscope_dashboard.live.controls import SLIDERS, UPLOADED
-from dpscope_dashboard.state.link import read_link
-from dpscope_dashboard.wording.rounding import up
+from dpscope_dashboard.scenario.link import read_link
+from dpscope_dashboard.text.rounding import up
+from dpscope_dashboard.ui import slider
+from dpscope_dashboard.ui.controls import SLIDERS, UPLOADED
 from tests import harness
 from tests.frames import marked, text
 

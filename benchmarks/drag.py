@@ -5,12 +5,13 @@ import sys
 import time
 from urllib.parse import urlsplit
 
-from dpscope.core.cache import CACHE
-from dpscope_dashboard.live import slider
-from dpscope_dashboard.live.controls import SLIDERS
-from dpscope_dashboard.live.frame import Change, draw
-from dpscope_dashboard.state.link import read_link
 from dpscope_dashboard.views import VIEWS
+
+from dpscope.core.cache import CACHE
+from dpscope_dashboard.scenario.link import read_link
+from dpscope_dashboard.ui import slider
+from dpscope_dashboard.ui.controls import SLIDERS
+from dpscope_dashboard.ui.frame import Change, draw
 from tests import harness
 
 TARGET = 10

@@ -11,7 +11,7 @@ import dpscope
 from dpscope.generalization.lab import run_lab
 from dpscope.generalization.lab_plan import MODEL, Plan, Split, split, suggested_runs
 from dpscope.reconstruction.catalogue import bundled_records
-from dpscope_dashboard.wording.rounding import up
+from dpscope_dashboard.text.rounding import up
 
 FOLDER = "/usr/share/datasets/fashion-mnist"
 TARGETS = {10_000: 0.4, 60_000: 0.28}

@@ -10,8 +10,8 @@ from pathlib import Path
 
 from benchmarks.drag import POINTER_HERTZ, SECONDS
 from dpscope.core.parameters import NOISE_MULTIPLIER
-from dpscope_dashboard.live import slider
-from dpscope_dashboard.wording.rounding import setting
+from dpscope_dashboard.text.rounding import setting
+from dpscope_dashboard.ui import slider
 from tests import harness
 
 TARGET = 0.25

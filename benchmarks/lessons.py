@@ -10,8 +10,8 @@ import time
 
 from dpscope.core.cache import CACHE
 from dpscope.core.parameters import Parameter
-from dpscope_dashboard.serving.desk import Desk
-from dpscope_dashboard.state.course import GLOSSARY, LESSONS, Place
+from dpscope_dashboard.pages.learn.settings import GLOSSARY, LESSONS, Place
+from dpscope_dashboard.session.session import Session
 from tests.frames import frame, marked
 
 REPEATS = 3
@@ -23,7 +23,7 @@ def seconds(place, *, waits):
     for _ in range(REPEATS):
         CACHE.clear()
         start = time.perf_counter()
-        json.dumps(frame("learn", lesson=place, desk=Desk(waits=waits)))
+        json.dumps(frame("learn", lesson=place, session=Session(waits=waits)))
         times.append(time.perf_counter() - start)
     return statistics.median(times)
 

@@ -3,14 +3,14 @@
 import streamlit as st
 
 from dpscope.core import parameters
-from dpscope_dashboard.figures.divergence import divergence_figure
-from dpscope_dashboard.figures.tradeoff import tradeoff_figure
+from dpscope_dashboard.answers import divergence_statements, floor_statements, statements
+from dpscope_dashboard.answers.answers import answer
 from dpscope_dashboard.pages.explore import METHODS
-from dpscope_dashboard.state.examples import EXAMPLES
-from dpscope_dashboard.state.scenario import Scenario
-from dpscope_dashboard.views.explore import VIEW
-from dpscope_dashboard.wording import divergence_statements, floor_statements, statements
-from dpscope_dashboard.work.answers import answer
+from dpscope_dashboard.pages.explore.divergence_figure import divergence_figure
+from dpscope_dashboard.pages.explore.examples import EXAMPLES
+from dpscope_dashboard.pages.explore.page import VIEW
+from dpscope_dashboard.pages.explore.tradeoff_figure import tradeoff_figure
+from dpscope_dashboard.scenario.scenario import Scenario
 
 SPANS = {
     parameters.SAMPLING_RATE: (0.001, 0.1),

@@ -13,6 +13,8 @@ from dpscope.mechanisms import Assumptions
 from dpscope.planning.same_epsilon import same_epsilon
 from dpscope.reconstruction.catalogue import bundled_records
 
+PATIENCE = 180
+"""Seconds to wait for a state. It only keeps a broken test from hanging."""
 SAMPLES = Path(__file__).parent / "samples"
 
 

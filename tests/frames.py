@@ -1,31 +1,73 @@
-"""A view's frames, as the browser gets them."""
+"""A page's frames, as the browser gets them.
 
+Settings are given by their keys in a link, and a `session` may be among them.
+"""
+
+import base64
 import time
 
-from dpscope_dashboard.live.frame import Change, draw
-from dpscope_dashboard.serving.desk import Desk
-from dpscope_dashboard.state.link import read_link, write_link
-from dpscope_dashboard.state.scenario import Scenario
-from dpscope_dashboard.views import VIEWS
+from dpscope_dashboard.pages.registry import PAGES
+from dpscope_dashboard.scenario import link
+from dpscope_dashboard.session.session import Session
+from dpscope_dashboard.ui import uploads
+from dpscope_dashboard.ui.changes import Change
+from dpscope_dashboard.ui.frame import draw
+from dpscope_dashboard.ui.state import State
+from tests.cases import PATIENCE
 
 
-def frame(view, change=None, **settings):
-    scenario = Scenario(**settings)
-    return draw(VIEWS[view], write_link(scenario), change and Change(*change), scenario.desk)
+def chosen(session=None, **settings):
+    return PAGES.opening.replaced(settings)
 
 
-def finished(view, **settings):
+def state_of(page, session=None, **settings):
+    return State(chosen(**settings), session or Session(), PAGES[page].settings)
+
+
+def read_link(query):
+    return link.read_link(query, PAGES.opening)
+
+
+def frame(page, change=None, session=None, **settings):
+    return draw(
+        PAGES, page, link.write_link(chosen(**settings)), change and Change(*change), session
+    )
+
+
+def follow(page, drawn, change=None, session=None):
+    """The frame that comes after `drawn`."""
+    return draw(PAGES, page, drawn["link"], change and Change(*change), session)
+
+
+def finished(page, **settings):
     """The frame once no background work is left."""
-    settings.setdefault("desk", Desk())
-    for _ in range(900):
-        if not marked(drawn := frame(view, **settings), "aria-busy"):
-            return drawn
-        time.sleep(0.1)
-    raise TimeoutError
+    settings.setdefault("session", Session())
+    end = time.monotonic() + PATIENCE
+    while marked(drawn := frame(page, **settings), "aria-busy"):
+        assert time.monotonic() < end, "The page is still busy."
+        time.sleep(0.05)
+    return drawn
 
 
-def after(view, *change, **settings):
-    return read_link(frame(view, change, **settings)["link"]).scenario
+def choices_after(page, *change, **settings):
+    return read_link(frame(page, change, **settings)["link"]).choices
+
+
+def after(page, *change, **settings):
+    return choices_after(page, *change, **settings).scenario
+
+
+def send(session, *files, purpose=None, room=2**31):
+    """Upload files, each a name and its content. The action "uploaded" then claims them."""
+    own = {name: each for page in PAGES.values() for name, each in page.receivers.items()}
+    receiver = own[purpose] if purpose else uploads.data_receiver(PAGES, lambda: room)
+    return uploads.receive(receiver, files, session)
+
+
+def notice(drawn):
+    """The text of a frame's notice, and the change that its Undo button sends."""
+    parts = {node["tag"]: node for node in reversed(list(nodes(drawn["notice"]["tree"])))}
+    return text(parts["p"]), ("undo", "", parts["button"]["attributes"].get("value"))
 
 
 def nodes(node):
@@ -42,6 +84,16 @@ def text(node):
 def marked(drawn, attribute):
     found = (node for node in nodes(drawn["tree"]) if attribute in node["attributes"])
     return {node["attributes"][attribute]: text(node) for node in found}
+
+
+def downloads(drawn):
+    """The files that a frame offers, by name."""
+    links = (node["attributes"] for node in nodes(drawn["tree"]))
+    return {
+        link["download"]: base64.b64decode(link["href"].partition(",")[2]).decode()
+        for link in links
+        if "download" in link
+    }
 
 
 def figures(drawn):

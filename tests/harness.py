@@ -12,6 +12,8 @@ from urllib.parse import urlsplit
 
 from playwright.sync_api import sync_playwright
 
+from tests.cases import PATIENCE
+
 DPSCOPE = (sys.executable, "-m", "dpscope_dashboard")
 SCREEN = {"width": 1440, "height": 900}
 BROWSERS = ("chromium", "chromium-browser", "google-chrome")
@@ -46,7 +48,7 @@ def dashboard(*flags, command=DPSCOPE, env=None, port=0):
 def request(address, path, body=None, **headers):
     """The status and body of a GET, or of a POST if there is a body."""
     with contextlib.closing(
-        http.client.HTTPConnection(urlsplit(address).netloc, timeout=30)
+        http.client.HTTPConnection(urlsplit(address).netloc, timeout=PATIENCE)
     ) as link:
         named = {name.replace("_", "-"): value for name, value in headers.items()}
         link.request("GET" if body is None else "POST", path, body, named)
@@ -69,9 +71,10 @@ def chromium():
 
 
 def wait_for_answers(page, charts=2):
+    page.locator(".dp-page").wait_for(timeout=1000 * PATIENCE)
     for index in range(charts):
         chart = page.locator(".dp-chart").nth(index)
-        chart.locator(".trace path").first.wait_for(state="attached", timeout=90_000)
+        chart.locator(".trace path").first.wait_for(state="attached", timeout=1000 * PATIENCE)
 
 
 def grab(page, name):

@@ -13,7 +13,7 @@ from random import Random
 from typing import Any
 from unittest import mock
 
-from dpscope_dashboard.serving.jobs import Pool
+from dpscope_dashboard.session.jobs import Pool
 from scripts.fuzz import checks, inputs
 
 TARGETS: dict[str, tuple[Callable[[Random], Any], Callable[[Random, Any], bool]]] = {

@@ -9,20 +9,20 @@ from random import Random
 from typing import Any
 
 import numpy as np
+from dpscope_dashboard.views import VIEWS
 
 import dpscope
 from dpscope.leakage.csv_table import read_channel, write_channel
 from dpscope.reconstruction.profile import parse_profile, profile_text
 from dpscope.records import read_records
 from dpscope.records.messages import RefusalError
-from dpscope_dashboard.live import routes
-from dpscope_dashboard.live.frame import draw
-from dpscope_dashboard.serving.desk import Desk, Upload
-from dpscope_dashboard.state.link import read_link, write_link
-from dpscope_dashboard.state.scenario import Scenario
-from dpscope_dashboard.state.scenario_file import open_scenario, scenario_text
-from dpscope_dashboard.views import VIEWS
-from dpscope_dashboard.work.data import data_of
+from dpscope_dashboard.answers.data import data_of
+from dpscope_dashboard.scenario.link import read_link, write_link
+from dpscope_dashboard.scenario.scenario import Scenario
+from dpscope_dashboard.server import routes
+from dpscope_dashboard.session.scenario_file import open_scenario, scenario_text
+from dpscope_dashboard.session.session import Session, Upload
+from dpscope_dashboard.ui.frame import draw
 
 MAX_MESSAGE = 1000
 
@@ -63,13 +63,13 @@ def check_scenario(random: Random, scenario: Scenario, views: list[str]) -> None
     written = write_link(scenario)
     require(read_link(written) == (scenario, []), "the link does not come back")
     data = data_of(scenario)
-    again = open_scenario("again", scenario_text(scenario, data.profile).encode(), Desk())
+    again = open_scenario("again", scenario_text(scenario, data.profile).encode(), Session())
     require(
         (again, data_of(again).profile) == (scenario, data.profile), "the file does not come back"
     )
     for warning in data.warnings:
         require(len(warning) <= MAX_MESSAGE, "a long warning")
-    check_frame(draw(VIEWS[random.choice(views)], written, None, scenario.desk), data.title)
+    check_frame(draw(VIEWS[random.choice(views)], written, None, scenario.session), data.title)
 
 
 def check_link(random: Random, query: str) -> bool:
@@ -84,7 +84,7 @@ def check_link(random: Random, query: str) -> bool:
 
 
 def check_scenario_file(random: Random, content: bytes) -> bool:
-    if scenario := unless_refused(lambda: open_scenario("a.json", content, Desk())):
+    if scenario := unless_refused(lambda: open_scenario("a.json", content, Session())):
         check_scenario(random, scenario, list(VIEWS))
     return bool(scenario)
 
@@ -96,9 +96,11 @@ def check_profile(random: Random, content: bytes) -> bool:
     for noise in (0, 1, 1e4):
         floor = dpscope.reconstruction_floor(dpscope.Gaussian(noise), profile)
         require(0 <= floor.relative_error <= 1 and not math.isnan(floor.psnr or 0), str(floor))
-    (desk := Desk()).upload = Upload.of("a.json", profile)
+    (session := Session()).upload = Upload.of("a.json", profile)
     tab = random.choice(("floor", "floor", "attacks", "data"))
-    own = Scenario(profile=desk.upload.name, space=profile.space, reconstruction_tab=tab, desk=desk)
+    own = Scenario(
+        profile=session.upload.name, space=profile.space, reconstruction_tab=tab, session=session
+    )
     check_scenario(random, own, ["explore", "reconstruction", "reconstruction", "brief"])
     return True
 
@@ -138,12 +140,12 @@ def check_mechanism(_: Random, given: tuple[bytes, tuple[int, ...] | None]) -> b
 
 
 def check_request(_: Random, given: tuple[str, bytes]) -> bool:
-    view, body, desk = given[0], bytearray(given[1]), Desk()
+    view, body, session = given[0], bytearray(given[1]), Session()
     if view == "upload":
         if files := unless_refused(lambda: routes._files(body)):
-            desk.receive(files)
-            check_message(desk.problem or "None.")
+            session.receive(files)
+            check_message(session.problem or "None.")
         return bool(files)
-    if frame := unless_refused(lambda: draw(VIEWS[view], *routes._parse(body), desk)):
+    if frame := unless_refused(lambda: draw(VIEWS[view], *routes._parse(body), session)):
         check_frame(frame)
     return bool(frame)

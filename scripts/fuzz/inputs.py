@@ -12,17 +12,17 @@ from typing import Any
 from urllib.parse import parse_qsl, urlencode
 
 import numpy as np
+from dpscope_dashboard.views import VIEWS
 from PIL import Image
 
 from dpscope.leakage.csv_table import write_channel
 from dpscope.reconstruction.profile import parse_profile
-from dpscope_dashboard.live.controls import INPUTS
-from dpscope_dashboard.serving.desk import Desk, Upload
-from dpscope_dashboard.state.link import write_link
-from dpscope_dashboard.state.scenario import Scenario
-from dpscope_dashboard.state.scenario_file import scenario_text
-from dpscope_dashboard.state.settings import SETTINGS
-from dpscope_dashboard.views import VIEWS
+from dpscope_dashboard.scenario.link import write_link
+from dpscope_dashboard.scenario.rules import SETTINGS
+from dpscope_dashboard.scenario.scenario import Scenario
+from dpscope_dashboard.session.scenario_file import scenario_text
+from dpscope_dashboard.session.session import Session, Upload
+from dpscope_dashboard.ui.controls import INPUTS
 from scripts.fuzz.mutations import (
     WORDS,
     damaged,
@@ -97,9 +97,11 @@ def link(random: Random) -> str:
 
 
 def scenario_file(random: Random) -> bytes:
-    profile, desk = parse_profile(random.choice(samples("profile")).encode()), Desk()
-    desk.upload = Upload.of("birds", profile, name="own-0123456789ab", notes=["Warning: few."])
-    own = scenario_text(Scenario(profile=desk.upload.name, space=profile.space, desk=desk), profile)
+    profile, session = parse_profile(random.choice(samples("profile")).encode()), Session()
+    session.upload = Upload.of("birds", profile, name="own-0123456789ab", notes=["Warning: few."])
+    own = scenario_text(
+        Scenario(profile=session.upload.name, space=profile.space, session=session), profile
+    )
     return edited_json(random, json.loads(random.choice([*samples("scenario"), own, own])))
 
 

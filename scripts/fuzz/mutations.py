@@ -10,8 +10,8 @@ from random import Random
 from typing import Any
 
 from dpscope.core.parameters import Choice, Parameter
-from dpscope_dashboard.state.course import LESSONS, Place
-from dpscope_dashboard.state.settings import SETTINGS
+from dpscope_dashboard.pages.learn.settings import LESSONS, Place
+from dpscope_dashboard.scenario.rules import SETTINGS
 
 NUMBERS = [0, -0.0, 1, -1, 2, 0.5, 100, 1e-12, 1e6, 1e12, 2**63, 10**400, 1 - 1e-16, 5e-324]
 NUMBERS += [1e-300, 1e300, 1.7e308, math.inf, -math.inf, math.nan]

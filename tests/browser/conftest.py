@@ -4,8 +4,9 @@ import pytest
 from playwright.sync_api import expect
 
 from tests import harness
+from tests.cases import PATIENCE
 
-expect.set_options(timeout=15_000)
+expect.set_options(timeout=1000 * PATIENCE)
 
 
 @pytest.fixture(scope="module")
@@ -27,6 +28,7 @@ def visit(browser, address):
 
         contexts.append(browser.new_context(**{"viewport": harness.SCREEN, **options}))
         contexts[-1].on("request", watch)
+        contexts[-1].set_default_timeout(1000 * PATIENCE)
         page = contexts[-1].new_page()
         page.on("websocket", watch)
         page.on("pageerror", faults.append)

@@ -1,39 +1,41 @@
 import csv
 import re
 
+import numpy as np
 import pytest
 from PIL import Image
 from playwright.sync_api import expect
 
 import dpscope
-from dpscope_dashboard.state.scenario import Scenario
-from tests.browser.steps import box, enter, expect_in_url
+from dpscope_dashboard.scenario.scenario import Scenario
+from tests.browser.steps import box, enter, expect_in_url, saved
+from tests.cases import bundled
 from tests.harness import grab
 
 TITLE = "<b onclick=a()>=Plan</b> with a title that goes on for quite a long time"
 
 
-def saved(page, target, folder):
-    with page.expect_download() as download:
-        target.click(timeout=90_000)
-    download.value.save_as(path := folder / download.value.suggested_filename)
-    return path
-
-
 def test_present_export_and_print(visit, browser, address, tmp_path):
-    page = visit(f"{address}/brief", charts=0)
-    enter(page, "Title", TITLE)
-    for _ in range(2):
+    np.save(tmp_path / "few.npy", bundled("mnist", 100).values)
+    page = visit(f"{address}/brief?brief_tab=export&profile=paper-mnist", charts=0)
+    page.get_by_label("Open a scenario").set_input_files(tmp_path / "few.npy")
+    expect(page).to_have_url(re.compile("profile=own-"))
+    page.get_by_role("button", name="Present").click()
+    for title in (TITLE, "Plan B"):
+        enter(page, "Title", title)
         page.get_by_role("button", name="Keep it").click()
+    expect(page.get_by_role("button", name="Show my own images")).to_be_visible()
+    expect(page.get_by_role("img", name="Original records")).to_have_count(0)
     expect(page.get_by_role("heading", name=TITLE)).to_be_visible()
     move = grab(page, "Noise multiplier")
     move(0.05)
     expect(page.get_by_test_id("membership").last).not_to_contain_text("at most 41")
     page.mouse.up()
-    expect(page).not_to_have_url(re.compile("&noise_multiplier=1.1&"))
+    expect(page).to_have_url(re.compile("&noise_multiplier="))
     sentences = page.get_by_test_id("membership").all_inner_texts()
 
     page.get_by_role("button", name="Statement and export").click()
+    page.get_by_role("button", name="Put my own images").click()
     export = saved(page, page.get_by_role("link", name="HTML"), tmp_path)
     with browser.new_context(offline=True) as context:
         asked, offline = [], context.new_page()

@@ -45,6 +45,6 @@ def test_the_sweep_shows_progress_and_then_its_maps(visit, address):
     page = visit(f"{address}/compare", charts=3, viewport={"width": 390, "height": 844})
     page.get_by_role("button", name="The (8, 1e-5) sweep").click()
     expect(page.get_by_role("progressbar", name="Progress")).to_be_visible()
-    expect(page.get_by_text("runs from 0.0000 to 0.128")).to_be_visible(timeout=90_000)
+    expect(page.get_by_text("runs from 0.0000 to 0.128")).to_be_visible()
     expect(page.locator(".heatmaplayer image")).to_have_count(2)
     assert page.get_by_test_id("stMain").evaluate("main => main.scrollWidth <= main.clientWidth")

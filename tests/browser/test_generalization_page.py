@@ -18,7 +18,7 @@ def test_a_table_of_ones_own_from_upload_to_certificate(visit, address, tmp_path
     page.get_by_label("Choose files").set_input_files(tmp_path / "own.csv")
     expect(page.get_by_text("on 2,500 records of own.csv")).to_be_visible()
     page.get_by_role("button", name="Train", exact=True).click()
-    expect(page.get_by_test_id("model")).to_have_text(re.compile(r"^1?\d\.\d+%"), timeout=90_000)
+    expect(page.get_by_test_id("model")).to_have_text(re.compile(r"^1?\d\.\d+%"))
     page.get_by_role("button", name="Apply to the sliders").click()
     expect_in_url(page, "dataset_size=2500")
 

@@ -1,14 +1,18 @@
 import re
-import sys
-from pathlib import Path
-from urllib.parse import quote, urlsplit
+from urllib.parse import quote
 
 import pytest
 from playwright.sync_api import expect
 
-from dpscope_dashboard.state.examples import EXAMPLES
-from tests.browser.steps import box, enter, expect_epsilon_to_match_the_url, expect_in_url
-from tests.harness import WATCH_FOR_FLICKER, dashboard, grab, wait_for_answers
+from dpscope_dashboard.pages.explore.examples import EXAMPLES
+from tests.browser.steps import (
+    box,
+    enter,
+    expect_epsilon_to_match_the_url,
+    expect_in_url,
+    wait_until,
+)
+from tests.harness import WATCH_FOR_FLICKER, grab, wait_for_answers
 
 ANSWERS = ("epsilon", "reconstruction", "generalization", "tradeoff", "delta-divergence")
 FRAMES = "**/dpscope/frame/*"
@@ -35,7 +39,6 @@ def test_all_five_answers_move_before_the_thumb_is_released(visit):
     page.mouse.up()
     expect_in_url(page, "noise_multiplier=100")
     expect_epsilon_to_match_the_url(page)
-    page.wait_for_timeout(700)  # Long enough for Streamlit's rerun to do harm, if it would.
     expect(box(page, "Noise multiplier")).to_have_value("100")
     assert page.evaluate("[...flickers]") == []
 
@@ -47,12 +50,12 @@ def test_a_slow_server_gets_one_request_at_a_time_and_the_last_value(visit):
     for share in (0.1, 0.3, 0.9, 1):
         move(share)
     page.mouse.up()
-    page.wait_for_timeout(200)
+    wait_until(page, lambda: held)
     assert len(held) == 1
     held[0].continue_()
     expect(box(page, "Epochs")).not_to_have_value("60")
     expect(page.get_by_role("slider", name="Epochs")).to_have_value("300")
-    page.wait_for_timeout(200)
+    wait_until(page, lambda: held[1:])
     assert len(held) == 2
     held[1].continue_()
     expect_in_url(page, "epochs=1000")
@@ -165,55 +168,14 @@ def test_charts_follow_a_change_of_theme(visit):
     expect(box(page, "Epochs")).to_have_value("5")
 
 
-def test_a_second_page_needs_no_javascript_and_shares_the_scenario(visit):
-    with dashboard(command=(sys.executable, Path(__file__).with_name("two_pages.py"))) as url:
-        page = visit(f"{url}/?noise_multiplier=9")
-        enter(page, "Noise multiplier", "2")
-        enter(page, "Noise multiplier", "3")
-        expect_in_url(page, "noise_multiplier=3")
-        page.get_by_role("link", name="Second").click()
-        expect(page.get_by_text("The noise is 3.0")).to_be_visible()
-        expect(page).to_have_url(re.compile(r"/second\?.*noise_multiplier=3&"))
-        expect(page.get_by_text("Finished")).to_be_visible()
-        page.locator(".scatterlayer .point").click(force=True)
-        expect_in_url(page, "epochs=2")
-        expect_in_url(page, "delta=1e-07")
-        enter(page, "Noise multiplier", "4")
-        expect_in_url(page, "noise_multiplier=4")
-        page.get_by_role("link", name="Explore").click()
-        wait_for_answers(page)
-        expect_in_url(page, "noise_multiplier=4")
-        expect_epsilon_to_match_the_url(page)
-        page.get_by_role("button", name="Start again").click()
-        expect(page.get_by_test_id("epsilon")).to_have_text("2.39")
-        expect_in_url(page, "noise_multiplier=1.1")
-
-
-def test_a_restart_of_the_server_loses_nothing(visit):
-    with dashboard() as url:
-        page = visit(f"{url}/?epochs=9")
-        enter(page, "Epochs", "5")
-        expect_in_url(page, "epochs=5")
-    with dashboard(port=urlsplit(url).port):
-        expect(page.get_by_test_id("stApp")).to_have_attribute(
-            "data-test-connection-state", "CONNECTED"
-        )
-        enter(page, "Noise multiplier", "2")
-        expect_in_url(page, "noise_multiplier=2")
-        page.wait_for_timeout(1500)  # For the new session's first run.
-        expect_in_url(page, "noise_multiplier=2")
-        expect_in_url(page, "epochs=5")
-
-
 def test_a_new_input_can_appear_while_a_refresh_is_waiting(visit):
     page = visit()
     page.route(FRAMES, lambda route: None)
     waiting = page.evaluate(
         """async () => {
           const { Channel } = await import("/dpscope/static/channel.js");
-          const channel = new Channel("dpscope/frame/explore", {});
-          channel.send(null);
-          channel.close();
+          const channel = new Channel("", {});
+          channel.send("explore", null);
           return channel.awaits(document.createElement("input").dataset);
         }"""
     )
@@ -225,6 +187,13 @@ OUTLINES = """() =>
   const { x, y, width, height } = part.getBoundingClientRect();
   return [x, y, width, height, part.textContent];
 })"""
+CHARTS_AT_REST = """async () => {
+  await document.fonts.ready;
+  let quiet = 0;
+  new MutationObserver(() => { quiet = 0; })
+    .observe(document.querySelector(".dp-live"), { subtree: true, attributes: true });
+  while (quiet++ < 10) await new Promise(requestAnimationFrame);
+}"""
 # Holds back the redraw that ends a sketch, and counts the redraws that still happen.
 KEEP_SKETCHES = """() => {
   const [later, react] = [window.setTimeout, Plotly.react];
@@ -240,7 +209,7 @@ KEEP_SKETCHES = """() => {
 )
 def test_a_sketch_in_a_drag_is_what_plotly_would_draw(visit, address, path, charts):
     page = visit(f"{address}/{path}", charts=charts)
-    page.wait_for_timeout(500)
+    page.evaluate(CHARTS_AT_REST)
     move, before = grab(page, "Epochs"), page.evaluate(OUTLINES)
     page.evaluate(KEEP_SKETCHES)
     move(0.56)

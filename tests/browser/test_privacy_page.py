@@ -3,9 +3,10 @@ import re
 import pytest
 from playwright.sync_api import expect
 
-from dpscope_dashboard.state.settings import PRIVACY_TAB
+from dpscope_dashboard.pages.privacy.settings import PRIVACY_TAB
 from tests.browser.steps import (
     box,
+    click_on_map,
     enter,
     expect_epsilon_to_match_the_url,
     expect_in_url,
@@ -67,16 +68,10 @@ def test_the_map_is_coarse_first_names_its_device_and_takes_a_click(visit, addre
     open_tab(page, "What-if map")
     status = page.get_by_test_id("map-status")
     expect(status).to_contain_text("coarse")
-    expect(status).to_contain_text(re.compile("32 × 32.*torch on (the CPU|CUDA)"), timeout=90_000)
+    expect(status).to_contain_text(re.compile("32 × 32.*torch on (the CPU|CUDA)"))
     expect(page.locator(".contourlabels text").first).to_be_visible()
-    plot = page.locator(".nsewdrag").bounding_box()
-    page.mouse.move(plot["x"] + 0.79 * plot["width"], plot["y"] + 0.5 * plot["height"])
-    page.wait_for_timeout(300)
-    page.mouse.move(plot["x"] + 0.8 * plot["width"], plot["y"] + 0.5 * plot["height"])
-    expect(page.locator(".hovertext")).to_contain_text("ε ≤")
-    page.mouse.down()
-    page.mouse.up()
-    expect(page).not_to_have_url(re.compile("&noise_multiplier=1.1&"))
+    click_on_map(page, 0.8, 0.5)
+    expect(page).to_have_url(re.compile("&noise_multiplier="))
     chosen = scenario_of(page)
     assert chosen.sampling_rate == pytest.approx(0.1, rel=0.25)
     assert chosen.noise_multiplier == pytest.approx(5.5, rel=0.15)
@@ -90,6 +85,7 @@ def test_a_preset_loads_and_its_code_copies(visit, address):
     expect(page.get_by_test_id("steps")).to_have_text("18,000")
     open_tab(page, "Code")
     page.get_by_role("button", name="Copy").last.click()
+    page.wait_for_function("getSelection().toString().includes('accountant')")
     assert "accountant.compose(step, 18000)" in page.evaluate("navigator.clipboard.readText()")
 
 

@@ -37,14 +37,14 @@ def test_a_folder_of_ones_own_from_upload_to_gallery(visit, address, tmp_path):
     page.get_by_label("Choose a folder").set_input_files(tmp_path / "scans")
     expect(page.get_by_text("Read 150 grey images")).to_be_visible()
     with page.expect_download() as download:
-        page.get_by_role("link", name="Save the profile").click(timeout=90_000)
+        page.get_by_role("link", name="Save the profile").click()
     expected = dpscope.profile_source(dpscope.load_records(tmp_path / "scans"))
     assert dpscope.load_profile(download.value.path()) == expected
 
     page.get_by_label("Choose files").set_input_files(tmp_path / "bad.npz")
     expect(page.get_by_role("alert").first).to_contain_text("bad.npz")
     page.get_by_role("tab", name="Real attacks").click()
-    expect(page.get_by_role("img", name="Originals")).to_be_visible(timeout=90_000)
+    expect(page.get_by_role("img", name="Originals")).to_be_visible()
 
     page.get_by_role("link", name="Explore").click()
     expect(page.get_by_text("On scans, the best")).to_be_visible()

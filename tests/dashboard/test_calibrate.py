@@ -4,7 +4,7 @@ import pytest
 from click.testing import CliRunner
 
 import dpscope
-from dpscope_dashboard.cli import command
+from dpscope_dashboard.commands.main import command
 
 
 def calibrate(flags):

@@ -1,4 +1,4 @@
-"""The Compare view, as the frames that the browser gets."""
+"""The Compare page, as the frames that the browser gets."""
 
 import itertools
 import json
@@ -13,27 +13,35 @@ from scipy.stats import binom, norm
 
 import dpscope
 from dpscope import DPSGD, Laplace, compose
-from dpscope_dashboard import report
-from dpscope_dashboard.live.frame import Change, draw
-from dpscope_dashboard.state.link import read_link, write_link
-from dpscope_dashboard.state.scenario import Scenario
-from dpscope_dashboard.state.settings import COMPARE_TAB
-from dpscope_dashboard.views import VIEWS
-from dpscope_dashboard.wording.compare_statements import verdict
-from dpscope_dashboard.work.answers import answer
-from dpscope_dashboard.work.comparing import Comparison
+from dpscope_dashboard.answers.answers import Answers
+from dpscope_dashboard.commands import report
+from dpscope_dashboard.pages.compare.comparing import Comparison
+from dpscope_dashboard.pages.compare.settings import COMPARE_TAB
+from dpscope_dashboard.pages.compare.wording import verdict
+from dpscope_dashboard.pages.registry import PAGES
+from dpscope_dashboard.scenario.link import write_link
+from dpscope_dashboard.scenario.scenario import Scenario
+from dpscope_dashboard.ui.changes import Change
+from dpscope_dashboard.ui.frame import draw
 from tests import frames, oracles
-from tests.frames import figures, marked, text
+from tests.frames import (
+    chosen,
+    figures,
+    marked,
+    read_link,
+    state_of,
+    text,
+)
 
-frame, after = partial(frames.frame, "compare"), partial(frames.after, "compare")
+frame, after = partial(frames.frame, "compare"), partial(frames.choices_after, "compare")
 CLASSIC = {"baseline": "gaussian:1", "candidate": "laplace:1"}
 
 
 def after_all(*changes, **settings):
-    link = write_link(Scenario(**settings))
+    link = write_link(chosen(**settings))
     for change in changes:
-        link = draw(VIEWS["compare"], link, Change(*change))["link"]
-    return read_link(link).scenario
+        link = draw(PAGES, "compare", link, Change(*change))["link"]
+    return read_link(link).choices
 
 
 @pytest.mark.parametrize(
@@ -72,7 +80,8 @@ CURVES = {
 def test_every_stretch_is_named_as_the_closed_forms_have_it():
     fpr, crossed = np.union1d(np.geomspace(2e-6, 0.01, 200), np.linspace(0.01, 0.999, 2000)), 0
     for baseline, candidate in itertools.combinations(CURVES, 2):
-        sentence = verdict(Comparison.of(Scenario(baseline=baseline, candidate=candidate))).sentence
+        state = state_of("compare", baseline=baseline, candidate=candidate)
+        sentence = verdict(state, Comparison.of(state)).sentence
         if not sentence.startswith("Neither"):
             continue
         crossed += 1
@@ -106,7 +115,7 @@ def test_both_sides_count_the_same_records_and_runs():
         assert f"Δ favours the candidate. The baseline adds up to {cost:.4f}" in page
         card = text(frames.frame("explore", **same, **assumed)["tree"])
         assert f"The baseline is up to {cost:.3f} more vulnerable" in card
-        found = json.loads(report.as_json(answer(Scenario(**same, **assumed))))["delta_divergence"]
+        found = json.loads(report.as_json(Answers(Scenario(**same, **assumed))))["delta_divergence"]
         assert found["baseline_over_run"] == pytest.approx(cost, abs=1e-5)
 
 
@@ -125,17 +134,18 @@ def test_plain_parts_compose_with_a_run_of_groups():
 )
 def test_a_baseline_that_is_not_covered_blocks_nothing_else(baseline, change, reason):
     link = frame(("text", *change), baseline=baseline, shortlist="laplace:1~laplace:2")["link"]
-    scenario, problems = read_link(link)
+    choices, problems = read_link(link)
+    scenario = choices.scenario
     assert (problems, scenario.texts[change[0]]) == ([], change[1])
     for view in ("explore", "compare"):
-        drawn = draw(VIEWS[view], link)
+        drawn = draw(PAGES, view, link)
         assert marked(drawn, "data-testid")["delta-divergence"] == "Not covered"
         assert reason in text(drawn["tree"])
-    listed = draw(VIEWS["compare"], link, Change("text", "compare_tab", "shortlist"))
+    listed = draw(PAGES, "compare", link, Change("text", "compare_tab", "shortlist"))
     assert marked(listed, "data-testid")["baseline-epsilon"] == "Not covered"
     assert float(marked(listed, "data-testid")["B-A"]) > 0.05
-    assert "Δ-divergence from the baseline: Not covered" in report.as_text(answer(scenario))
-    document = json.loads(report.as_json(answer(scenario)))
+    assert "Δ-divergence from the baseline: Not covered" in report.as_text(Answers(scenario))
+    document = json.loads(report.as_json(Answers(scenario)))
     found = document["delta_divergence"]
     answers = found["baseline"]["epsilon"], found["run_over_baseline"], found["baseline_over_run"]
     assert set(answers) == {"not covered"}
@@ -179,7 +189,8 @@ def test_the_favoured_side_may_have_the_larger_epsilon():
     ],
 )
 def test_worked_examples_show_our_figure_beside_the_published_one(action, lesson):
-    assert lesson in text(frame(("action", action, ""), sampling="fixed", runs=2)["tree"])
+    runs = 1 if action == "gaussian-laplace" else 2  # The others bring their own assumptions.
+    assert lesson in text(frame(("action", action, ""), sampling="fixed", runs=runs)["tree"])
 
 
 def test_the_shifted_curve_just_covers_the_other():
@@ -189,7 +200,7 @@ def test_the_shifted_curve_just_covers_the_other():
 
 
 def test_a_run_in_phases_is_built_part_by_part():
-    scenario = after_all(
+    done = after_all(
         ("action", "candidate.add", ""),
         ("text", "candidate.1.noise_multiplier", "3"),
         ("text", "candidate.1.epochs", "2"),
@@ -202,8 +213,8 @@ def test_a_run_in_phases_is_built_part_by_part():
         sampling_rate=0.01,
     )
     phases = DPSGD(0.01, 1.1, 6000), DPSGD(0.01, 3, 200), Laplace(10)
-    assert scenario.built(scenario.candidate) == compose(*phases, repeat=5)
-    assert scenario.baseline == Scenario().baseline
+    assert done.scenario.built(done["candidate"]) == compose(*phases, repeat=5)
+    assert done["baseline"] == Scenario().baseline
 
 
 @pytest.mark.parametrize(
@@ -218,7 +229,7 @@ def test_a_run_in_phases_is_built_part_by_part():
 )
 def test_a_bad_edit_is_explained_and_changes_nothing(change, message):
     assert message in marked(frame(change), "role")["alert"]
-    assert after(*change) == Scenario()
+    assert after(*change) == chosen()
 
 
 def test_a_candidate_that_is_not_covered_says_so_and_can_be_mended():
@@ -240,9 +251,9 @@ def test_one_click_calibrates_both(baseline, candidate):
     done = after(
         "action", "calibrate", "", baseline=baseline, candidate=candidate, common_epsilon=3
     )
-    for recipe in (done.baseline, done.candidate):
-        assert 2.985 <= dpscope.epsilon(done.built(recipe), delta=1e-5) <= 3
-    assert (done.noise_multiplier != 1.1) == ("run" in candidate)
+    for spec in (done["baseline"], done["candidate"]):
+        assert 2.985 <= dpscope.epsilon(done.scenario.built(spec), delta=1e-5) <= 3
+    assert (done["noise_multiplier"] != 1.1) == ("run" in candidate)
 
 
 @pytest.mark.parametrize(
@@ -259,15 +270,15 @@ def test_calibration_follows_the_assumptions(baseline, assumed):
         common_epsilon=3,
         **assumed,
     )
-    for recipe in (done.baseline, done.candidate):
-        assert 2.985 <= dpscope.epsilon(done.built(recipe), delta=1e-5) <= 3
-        assert dpscope.epsilon(Scenario().built(recipe), delta=1e-5) < 1.5
+    for spec in (done["baseline"], done["candidate"]):
+        assert 2.985 <= dpscope.epsilon(done.scenario.built(spec), delta=1e-5) <= 3
+        assert dpscope.epsilon(Scenario().built(spec), delta=1e-5) < 1.5
 
 
 def test_a_side_that_cannot_be_calibrated_says_why():
     drawn = frame(("action", "calibrate", ""), candidate="worst:1:1e-5,repeat:2")
     assert "The candidate cannot be calibrated" in marked(drawn, "role")["alert"]
-    assert read_link(drawn["link"]).scenario.baseline == Scenario().baseline
+    assert read_link(drawn["link"]).choices.scenario.baseline == Scenario().baseline
 
 
 def test_hyper_priors():
@@ -285,21 +296,19 @@ def test_the_shortlist_keeps_six_snapshots():
         for noise in ("1", "1", "2", "3", "4", "5", "6", "7")
         for change in (("text", "noise_multiplier", noise), ("action", "candidate.pin", ""))
     ]
-    scenario = after_all(
-        *pins, ("text", "shortlist.1", "96.5 %"), ("action", "shortlist.0.remove", "")
-    )
-    assert [scenario.built(entry).noise_multiplier for entry in scenario.shortlist] == [
+    done = after_all(*pins, ("text", "shortlist.1", "96.5 %"), ("action", "shortlist.0.remove", ""))
+    assert [done.scenario.built(entry).noise_multiplier for entry in done["shortlist"]] == [
         2,
         3,
         4,
         5,
         6,
     ]
-    assert [entry.accuracy for entry in scenario.shortlist[:2]] == [96.5, None]
-    chosen = after("action", "shortlist.0.baseline", "", shortlist=scenario.shortlist)
-    assert chosen.baseline_mechanism.noise_multiplier == 2
+    assert [entry.accuracy for entry in done["shortlist"][:2]] == [96.5, None]
+    picked = after("action", "shortlist.0.baseline", "", shortlist=done["shortlist"])
+    assert picked.scenario.baseline_mechanism.noise_multiplier == 2
     assert (
-        after("text", "shortlist.0", " ", shortlist=scenario.shortlist).shortlist[0].accuracy
+        after("text", "shortlist.0", " ", shortlist=done["shortlist"])["shortlist"][0].accuracy
         is None
     )
 
@@ -324,9 +333,9 @@ def test_a_cell_of_the_sweep_is_what_a_click_on_it_gives():
         f["data"][0] for f in figures(frames.finished("compare", compare_tab="sweep"))
     )
     assert np.shape(costs["z"]) == np.shape(chances["z"]) == (12, 12)
-    chosen = Scenario().changed(**costs["customdata"][3][7])
-    assert 2.378 <= dpscope.epsilon(chosen.mechanism, delta=1e-5) <= 2.39
-    gap = dpscope.delta_divergence(chosen.baseline_mechanism, chosen.mechanism)
+    cell = chosen(**costs["customdata"][3][7]).scenario
+    assert 2.378 <= dpscope.epsilon(cell.mechanism, delta=1e-5) <= 2.39
+    gap = dpscope.delta_divergence(cell.baseline_mechanism, cell.mechanism)
     assert costs["z"][3][7] == pytest.approx(gap, abs=1e-5)
 
 

@@ -1,4 +1,5 @@
 import base64
+import dataclasses
 import json
 import math
 import secrets
@@ -16,19 +17,32 @@ from dpscope.leakage.csv_table import read_channel, write_channel
 from dpscope.leakage.frontier import frontier
 from dpscope.leakage.noises import NOISE, noisy_query
 from dpscope.leakage.queries import QUERY, Query
-from dpscope_dashboard.serving import desk as desks
-from dpscope_dashboard.serving.desk import Desk
-from dpscope_dashboard.serving.workbench import FILE, PASTED
-from dpscope_dashboard.state.design_settings import RULES
-from dpscope_dashboard.state.link import read_link, write_link
-from dpscope_dashboard.state.scenario import Scenario
-from dpscope_dashboard.work import designing
-from tests.cases import SAMPLES
-from tests.frames import after, figures, finished, frame, marked, nodes, text
+from dpscope_dashboard.pages.design import designing
+from dpscope_dashboard.pages.design.own_mechanism import OwnMechanism
+from dpscope_dashboard.pages.design.own_table import FILE, PASTED
+from dpscope_dashboard.pages.design.settings import DesignSettings
+from dpscope_dashboard.session import sessions
+from dpscope_dashboard.session.session import Session
+from tests.cases import PATIENCE, SAMPLES
+from tests.frames import (
+    choices_after,
+    figures,
+    finished,
+    frame,
+    marked,
+    nodes,
+    read_link,
+    send,
+    text,
+)
 from tests.harness import request
 
 PARITY = {"query": "parity", "query_noise": "symmetric", "query_records": 3, "min_entropy": 2.5}
 LEAKY = b"Output;=HYPERLINK(1);<a href='x'>b</a>\r\nx=0;0,75;0,25\r\nx=1;0,25;0,75\r\n"
+
+
+def after(*change, **settings):
+    return choices_after(*change, **settings).of(DesignSettings)
 
 
 def h(chance):
@@ -59,14 +73,14 @@ def trace(figure, name):
 
 
 def ready(**settings):
-    return finished("design", **{"desk": Desk(waits=True), **settings})
+    return finished("design", **{"session": Session(waits=True), **settings})
 
 
-def given(desk, content, purpose=FILE, **settings):
+def given(session, content, purpose=FILE, **settings):
     """The settings once a table has been uploaded."""
-    desk.bench.receive([("own.csv", content)], purpose)
-    changed = after("design", "action", "table-arrived", "", desk=desk, **settings)
-    return {"desk": desk, "audited": changed.audited, "min_entropy": changed.min_entropy}
+    send(session, ("own.csv", content), purpose=purpose)
+    changed = after("design", "action", "uploaded", "", session=session, **settings)
+    return {"session": session, "audited": changed.audited, "min_entropy": changed.min_entropy}
 
 
 def test_the_audit_holds_the_closed_form_in_words_and_on_the_curve():
@@ -112,7 +126,7 @@ def test_both_ends_of_every_slider(settings):
     for slider in having(ready(**settings), "aria-valuetext"):
         for position in ("0", slider["max"]):
             moved = after("design", "slider", slider["data-name"], position, **settings)
-            drawn = ready(**{rule.name: getattr(moved, rule.name) for rule in RULES})
+            drawn = ready(**dataclasses.asdict(moved))
             lower, upper = shown(drawn)
             assert 0 <= lower <= upper <= 1
             assert position in [each["value"] for each in having(drawn, "aria-valuetext")]
@@ -122,7 +136,7 @@ def test_both_ends_of_every_slider(settings):
 def test_a_new_size_or_query_adjusts_what_no_longer_fits():
     smaller = after("design", "text", "query_records", "3", query_records=6, min_entropy=5.5)
     assert (smaller.query_records, smaller.min_entropy) == (3, 2.5)
-    assert after("design", "text", "query_records", "6").min_entropy == Scenario.min_entropy
+    assert after("design", "text", "query_records", "6").min_entropy == DesignSettings.min_entropy
     rare = after("design", "text", "query", "and")
     assert 0 < rare.max_distortion < Query("and", 4).blind_distortion
     assert "from 0 to 4" in text(frame("design", ("text", "min_entropy-16", "5"))["tree"])
@@ -137,10 +151,10 @@ def test_a_downloaded_design_has_the_costs_shown(design_for):
     fresh = dpscope.max_record_leakage(table.channel, record_sizes=(2,) * 3, min_entropy=2)
     assert fresh.lower <= shown(drawn, "design-leakage")[1] < shown(drawn, "laplace-leakage")[0]
     if design_for == "leakage":
-        assert errors.mean() <= Scenario.max_distortion
+        assert errors.mean() <= DesignSettings.max_distortion
         assert fresh.lower <= shown(drawn)[1]
     else:
-        assert shown(drawn, "design-leakage")[1] <= Scenario.max_leakage
+        assert shown(drawn, "design-leakage")[1] <= DesignSettings.max_leakage
         assert shown(drawn)[0] <= errors.mean() <= shown(drawn)[1]
     assert 0 <= shown(drawn, "design-worst")[0] - errors.max() <= 0.01
     epsilon = channels.actual_epsilon(table.channel, table.record_sizes)
@@ -154,12 +168,12 @@ def test_the_frontier_shows_its_first_points_and_can_be_cancelled(monkeypatch):
 
     def held_after_three(*arguments, **options):
         for index, point in enumerate(frontier(*arguments, **options)):
-            assert index < 3 or go_on.wait(60)
+            assert index < 3 or go_on.wait(PATIENCE)
             yield point
 
     monkeypatch.setattr(designing, "frontier", held_after_three)
-    settings = {**PARITY, "design_tab": "frontier", "desk": Desk()}
-    for _ in range(600):
+    settings = {**PARITY, "design_tab": "frontier", "session": Session()}
+    for _ in range(20 * PATIENCE):
         best = trace(figures(drawn := frame("design", **settings))[0], "Best possible")
         if len(best["x"]) == 3:
             break
@@ -180,7 +194,7 @@ def test_the_frontier_shows_its_first_points_and_can_be_cancelled(monkeypatch):
 
 
 def test_a_typed_table_is_audited_and_a_bad_row_changes_nothing():
-    settings = {"desk": (desk := Desk(waits=True)), "design_tab": "table"}
+    settings = {"session": (session := Session(waits=True)), "design_tab": "table"}
     for name, value in [("sheet-records", "1"), ("sheet-outputs", "3"), ("cell-0-0", "1/2")]:
         frame("design", ("text", name, value), **settings)
     refused = frame("design", ("action", "read-sheet", ""), **settings)
@@ -195,12 +209,12 @@ def test_a_typed_table_is_audited_and_a_bad_row_changes_nothing():
 
     frame("design", ("text", "cell-1-0", "1"), **settings)
     assert after("design", "action", "read-sheet", "", **settings).audited == scenario.audited
-    assert "row 2" in desk.bench.problem
+    assert "row 2" in session.work(OwnMechanism).problem
     assert shown(ready(**settings)) == [lower, upper]
 
 
 def uploaded(sample):
-    return given(Desk(waits=True), (SAMPLES / "mechanisms" / f"{sample}.csv").read_bytes())
+    return given(Session(waits=True), (SAMPLES / "mechanisms" / f"{sample}.csv").read_bytes())
 
 
 def values(drawn):
@@ -259,7 +273,7 @@ def test_a_broken_table_is_refused_by_its_fault(sample, told):
 
 def test_the_grid_holds_no_other_table_than_a_large_upload():
     large = write_channel(np.eye(9)[:2], record_sizes=(2,)).encode()
-    settings = given(Desk(waits=True), large) | {"design_tab": "table"}
+    settings = given(Session(waits=True), large) | {"design_tab": "table"}
     assert not {"cell-0-0", "read-sheet"} & set(values(ready(**settings)))
     assert after("design", "action", "read-sheet", "", **settings).audited == settings["audited"]
     drawn = frame("design", ("action", "new-sheet", ""), **settings)
@@ -268,7 +282,7 @@ def test_the_grid_holds_no_other_table_than_a_large_upload():
 
 
 def test_a_typed_record_can_have_more_values():
-    settings = {"desk": Desk(waits=True), "design_tab": "table"}
+    settings = {"session": Session(waits=True), "design_tab": "table"}
     typed = {"sheet-records": "1", "sheet-values": "3", "sheet-outputs": "3", "cell-2-2": "1"}
     for name, value in typed.items():
         frame("design", ("text", name, value), **settings)
@@ -280,7 +294,7 @@ def test_a_typed_record_can_have_more_values():
 
 
 def test_an_upload_stays_text_and_reads_back():
-    drawn = ready(design_tab="table", **given(Desk(waits=True), LEAKY))
+    drawn = ready(design_tab="table", **given(Session(waits=True), LEAKY))
     lower, upper = shown(drawn)
     assert lower <= 1 - h(0.25) <= upper
     assert not any("<" in name for name in figures(drawn)[0]["layout"]["xaxis"]["ticktext"])
@@ -289,11 +303,12 @@ def test_an_upload_stays_text_and_reads_back():
 
 
 def test_a_table_that_is_not_here_is_never_stood_in_for():
-    settings = given(desk := Desk(waits=True), LEAKY)
-    given(desk, b"1,0\n0,1")
-    for other in (Desk(), desk):
+    settings = given(session := Session(waits=True), LEAKY)
+    frame("design", ("action", "forget-table", ""), **settings)
+    given(session, b"1,0\n0,1")
+    for other in (Session(), session):
         for tab in ("audit", "prior"):
-            drawn = ready(**settings | {"desk": other, "design_tab": tab})
+            drawn = ready(**settings | {"session": other, "design_tab": tab})
             assert marked(drawn, "data-testid") == {"leakage": "The table is not here"}
             assert figures(drawn) == []
 
@@ -301,7 +316,7 @@ def test_a_table_that_is_not_here_is_never_stood_in_for():
 def test_the_slider_and_the_tabs_follow_a_table_of_larger_records():
     sizes = (3, 3, 3)
     channel = np.eye(3)[channels.datasets(sizes).sum(axis=1) % 3]
-    settings = given(Desk(waits=True), write_channel(channel, record_sizes=sizes).encode())
+    settings = given(Session(waits=True), write_channel(channel, record_sizes=sizes).encode())
     settings["design_tab"] = "prior"
     (slider,) = having(drawn := ready(**settings), "aria-valuetext")
     assert shown(drawn)[0] <= math.log2(3) <= shown(drawn)[1]
@@ -314,20 +329,21 @@ def test_the_slider_and_the_tabs_follow_a_table_of_larger_records():
 
 
 def test_a_table_and_records_leave_each_other_alone(monkeypatch):
-    monkeypatch.setattr(desks, "MOST_DESKS", 2)
-    every = desks.Desks()
-    settings = given(desk := every.get("mine"), LEAKY)
+    monkeypatch.setattr(sessions, "MOST_SESSIONS", 2)
+    every = sessions.Sessions()
+    settings = given(session := every.get("mine"), LEAKY)
     for token in "abc":
         every.get(token)
-    assert every.get("mine") is desk
-    desk.receive([("rows.csv", b"\n".join(b"%d,%d" % (i, i * i) for i in range(20)))])
-    upload, table = desk.upload, desk.bench.table
+    assert every.get("mine") is session
+    send(session, ("rows.csv", b"\n".join(b"%d,%d" % (i, i * i) for i in range(20))))
+    (upload,), own = session.uploads.values(), session.work(OwnMechanism)
+    table = own.versions[-1].table
     assert upload.title == "rows.csv"
-    assert given(desk, b"0.5\t0.4\n1\t0", PASTED, audited=table.name, min_entropy=0) == settings
-    assert (desk.bench.table.name, desk.bench.pasted) == (table.name, "0.5\t0.4\n1\t0")
+    assert given(session, b"0.5\t0.4\n1\t0", PASTED, audited=table.name, min_entropy=0) == settings
+    assert (own.versions[-1].table.name, own.pasted) == (table.name, "0.5\t0.4\n1\t0")
     assert after("design", "action", "forget-table", "", **settings).audited == "query"
-    assert desk.bench.is_empty
-    assert desk.upload is upload
+    assert own.description == ""
+    assert session.uploads == {upload.name: upload}
 
 
 @pytest.mark.parametrize(
@@ -344,6 +360,7 @@ def test_the_upload_route_takes_a_mechanism(address, content, claimed, status, t
     length = {"Content_Length": str(claimed or len(body))}
     path = f"/dpscope/upload?purpose={FILE}"
     assert request(address, path, body, **viewer, **length)[0] == status
-    asked = json.dumps({"link": write_link(Scenario(design_tab="table")), "change": None})
+    claim = {"kind": "action", "name": "uploaded", "value": ""}
+    asked = json.dumps({"link": "design_tab=table", "change": claim})
     _, reply = request(address, "/dpscope/frame/design", asked, **viewer)
     assert told in text(json.loads(reply)["tree"])

@@ -1,4 +1,4 @@
-"""The Explore view, as the frames that the browser gets."""
+"""The Explore page, as the frames that the browser gets."""
 
 import itertools
 import json
@@ -7,17 +7,22 @@ from functools import partial
 import plotly.graph_objects as go
 import pytest
 
-from dpscope_dashboard.live import slider
-from dpscope_dashboard.live.controls import SLIDERS
-from dpscope_dashboard.live.frame import Change, draw
-from dpscope_dashboard.state.examples import EXAMPLES
-from dpscope_dashboard.state.link import read_link
-from dpscope_dashboard.state.scenario import Scenario
-from dpscope_dashboard.views import VIEWS
-from dpscope_dashboard.wording.statements import NO_GUARANTEE
-from dpscope_dashboard.work.answers import answer
+from dpscope_dashboard.answers.answers import Answers
+from dpscope_dashboard.pages.explore.examples import EXAMPLES
+from dpscope_dashboard.pages.registry import PAGES
+from dpscope_dashboard.scenario.scenario import Scenario
+from dpscope_dashboard.text.statement import NO_GUARANTEE
+from dpscope_dashboard.ui import slider
+from dpscope_dashboard.ui.changes import Change
+from dpscope_dashboard.ui.controls import SLIDERS
+from dpscope_dashboard.ui.frame import draw
 from tests import frames
-from tests.frames import marked, nodes, text
+from tests.frames import (
+    marked,
+    nodes,
+    read_link,
+    text,
+)
 
 frame, after = partial(frames.frame, "explore"), partial(frames.after, "explore")
 
@@ -76,21 +81,21 @@ def test_batch_size_and_sampling_rate_stay_in_step():
 def test_bad_input_is_explained_and_changes_nothing(name, value, message):
     drawn = frame(("text", name, value), noise_multiplier=2)
     assert message in marked(drawn, "role")["alert"]
-    assert read_link(drawn["link"]).scenario == Scenario(noise_multiplier=2)
+    assert read_link(drawn["link"]).choices.scenario == Scenario(noise_multiplier=2)
 
 
 def test_a_faulty_link_gets_no_answers_until_the_viewer_accepts_it():
     link = "epochs=20&delta=7"
-    drawn = draw(VIEWS["explore"], link)
+    drawn = draw(PAGES, "explore", link)
     assert drawn["link"] == link
     assert "epsilon" not in marked(drawn, "data-testid")
     assert "delta must" in marked(drawn, "role")["alert"]
-    accepted = draw(VIEWS["explore"], link, Change("action", "accept-link", ""))
+    accepted = draw(PAGES, "explore", link, Change("action", "accept-link", ""))
     assert accepted == frame(epochs=20)
 
 
 def test_a_link_with_half_a_character_can_be_sent_back():
-    drawn = draw(VIEWS["explore"], "epochs=\ud800")
+    drawn = draw(PAGES, "explore", "epochs=\ud800")
     assert "epochs must" in marked(drawn, "role")["alert"]
     assert b"ud800" in json.dumps(drawn, ensure_ascii=False).encode()
 
@@ -107,7 +112,7 @@ def test_pinning_makes_the_run_the_baseline():
 
 
 def test_each_example_shows_what_it_claims():
-    shown = {name: answer(after("action", name, "", delta=0.1)) for name in EXAMPLES}
+    shown = {name: Answers(after("action", name, "", delta=0.1)) for name in EXAMPLES}
     assert shown["opening"].epsilon == pytest.approx(shown["opening"].baseline_epsilon, rel=2e-3)
     assert shown["strong"].epsilon < 0.5
     assert shown["weak"].epsilon > 15

@@ -1,4 +1,5 @@
 import json
+import time
 
 import numpy as np
 import pytest
@@ -6,15 +7,26 @@ import pytest
 import dpscope
 from dpscope import Records
 from dpscope.generalization.certificates import Certificate, Outcome
-from dpscope_dashboard.serving.desk import Desk, Upload
-from dpscope_dashboard.state.generalization_settings import KAPPA_AGAINST, TAB
-from dpscope_dashboard.state.scenario import Scenario
-from dpscope_dashboard.wording import statements
-from dpscope_dashboard.wording.generalization_statements import verdict
-from dpscope_dashboard.wording.rounding import percent_up, up
-from dpscope_dashboard.work.answers import Answers
-from dpscope_dashboard.work.training import outcome_of, plan_of
-from tests.frames import after, figures, finished, frame, marked, text
+from dpscope_dashboard.answers import statements
+from dpscope_dashboard.answers.answers import Answers
+from dpscope_dashboard.pages.generalization import training
+from dpscope_dashboard.pages.generalization.settings import KAPPA_AGAINST, TAB
+from dpscope_dashboard.pages.generalization.training import plan_of
+from dpscope_dashboard.pages.generalization.wording import verdict
+from dpscope_dashboard.scenario.scenario import Scenario
+from dpscope_dashboard.session.session import Session
+from dpscope_dashboard.session.upload import Upload
+from dpscope_dashboard.text.rounding import percent_up, up
+from tests.frames import (
+    after,
+    figures,
+    finished,
+    frame,
+    marked,
+    send,
+    state_of,
+    text,
+)
 
 VIEW = "generalization"
 ONE_EPOCH = {"sampling": "fixed", "epochs": 1, "noise_multiplier": 100, "sampling_rate": 1 / 60}
@@ -99,9 +111,9 @@ def test_a_target_below_the_training_error_is_explained():
 def own(labels):
     values = np.random.default_rng(0).normal(size=(600, 4))
     values[::2, 0] += 6
-    desk = Desk()
-    desk.upload = Upload.of("mine", Records(values=values, labels=labels, notes=()))
-    return {"desk": desk, "profile": desk.upload.name, "generalization_tab": "lab"}
+    session = Session()
+    session.add(upload := Upload.of("mine", Records(values=values, labels=labels, notes=())))
+    return {"session": session, "profile": upload.name, "generalization_tab": "lab"}
 
 
 @pytest.mark.parametrize(("labels", "cause"), [(None, "no labels"), (np.ones(600), "single class")])
@@ -111,27 +123,67 @@ def test_the_lab_says_why_it_cannot_train(labels, cause):
     assert cause in marked(frame(VIEW, ("action", "train", ""), **settings), "role")["alert"]
 
 
-def test_the_lab_trains_on_request_cancels_and_counts_its_tries():
-    settings = own(np.arange(600) % 2) | {"lab_settings": "sliders", "sampling_rate": 0.5}
-    settings |= {"noise_multiplier": 30, "epochs": 10}
-    assert not marked(frame(VIEW, **settings), "aria-busy")
-    assert marked(frame(VIEW, ("action", "train", ""), **settings, lab_model="mlp"), "aria-busy")
-    cancelled = frame(VIEW, ("action", "cancel", ""), **settings)
-    assert marked(cancelled, "data-testid")["reason"] == "You cancelled it."
+QUICK_RUN = {"lab_settings": "sliders", "sampling_rate": 0.5, "noise_multiplier": 30, "epochs": 10}
 
-    frame(VIEW, ("action", "train", ""), **settings)
-    drawn = finished(VIEW, **settings)
-    assert float(marked(drawn, "data-testid")["model"][:-1]) < 40
-    assert "You have tried 2 settings" in marked(drawn, "role")["alert"]
-    frame(VIEW, ("action", "train", ""), **settings, lab_tries=2)
-    assert "had planned 1" in marked(finished(VIEW, **settings, lab_tries=2), "role")["alert"]
+
+def test_the_lab_trains_on_request_and_hands_over_its_run():
+    settings = own(np.arange(600) % 2) | QUICK_RUN
+    assert not marked(frame(VIEW, **settings), "aria-busy")
+    assert marked(frame(VIEW, ("action", "train", ""), **settings), "aria-busy")
+    assert float(marked(finished(VIEW, **settings), "data-testid")["model"][:-1]) < 40
     moved = settings | {"epochs": 3}
     assert "have changed since" in text(frame(VIEW, **moved)["tree"])
     applied = after(VIEW, "action", "apply-lab", "", **moved)
     assert (applied.run, applied.dataset_size) == (dpscope.DPSGD(0.5, 30, 20), 500)
-    outcome = outcome_of(Scenario(**settings), plan_of(Scenario(**settings, lab_tries=2))).result
+    (outcome,) = training.shown(state_of(VIEW, **settings)).values()
     assert applied.training_error == outcome.model.training_error
     assert "the lab’s training error" in statements.generalization(Answers(applied)).sentence
+
+
+@pytest.fixture
+def held_lab(monkeypatch):
+    """A lab whose runs of a small MLP never end, and whose others end at once."""
+
+    def run_lab(data, plan, *, seed, progress):
+        while plan.model == "mlp":
+            progress(0.5)
+            time.sleep(0.01)
+        found = Certificate(0.3, 0.1, 0.2, 5.0, 1.0)
+        return Outcome(dict.fromkeys(plan.runs, found), plan.runs[0], found, found, 500, 100, "CPU")
+
+    monkeypatch.setattr("dpscope.generalization.lab.run_lab", run_lab)
+
+
+def trained(**settings):
+    frame(VIEW, ("action", "train", ""), **settings)
+    return finished(VIEW, **settings)
+
+
+@pytest.mark.usefixtures("held_lab")
+def test_only_a_run_that_showed_its_result_counts_as_a_try():
+    settings = own(np.arange(600) % 2) | QUICK_RUN
+    frame(VIEW, ("action", "train", ""), **settings, lab_model="mlp")
+    cancelled = frame(VIEW, ("action", "cancel", ""), **settings)
+    assert marked(cancelled, "data-testid")["reason"] == "You cancelled it."
+    assert "alert" not in marked(trained(**settings), "role")
+
+    frame(VIEW, ("action", "train", ""), **settings, lab_model="mlp")
+    cancelled = frame(VIEW, ("action", "cancel", ""), **settings)
+    assert marked(cancelled, "data-testid")["model"] == "30.0%"
+    assert "tried 2 settings" in marked(trained(**settings | {"epochs": 5}), "role")["alert"]
+    assert "had planned 1" in marked(trained(**settings, lab_tries=2), "role")["alert"]
+
+
+@pytest.mark.usefixtures("held_lab")
+def test_an_upload_leaves_the_results_and_the_tries():
+    settings = {"session": Session(), "generalization_tab": "lab", **QUICK_RUN}
+    trained(**settings)
+    before = trained(**settings | {"epochs": 5})
+    send(settings["session"], ("rows.csv", b"\n".join(b"%d,%d" % (i, i * i) for i in range(20))))
+    assert after(VIEW, "action", "uploaded", "", **settings).data.startswith("own-")
+    again = frame(VIEW, **settings | {"epochs": 5})
+    assert marked(again, "data-testid") == marked(before, "data-testid")
+    assert "tried 2 settings" in marked(again, "role")["alert"]
 
 
 def test_several_runs_pay_for_the_pick_among_them():
@@ -140,7 +192,7 @@ def test_several_runs_pay_for_the_pick_among_them():
     assert Answers(scenario).record.risk == pytest.approx(
         dpscope.risk_bound(scenario.mechanism, **asked)
     )
-    assert plan_of(scenario).tries == 20
+    assert plan_of(state_of(VIEW, runs=20)).tries == 20
 
 
 @pytest.mark.parametrize(

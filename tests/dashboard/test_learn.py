@@ -8,15 +8,22 @@ import pytest
 
 from dpscope.core.parameters import Choice
 from dpscope.lessons.scoring import Share
-from dpscope_dashboard.live.controls import INPUTS
-from dpscope_dashboard.live.slider import last_position, position_of, value_at
-from dpscope_dashboard.serving.desk import Desk
-from dpscope_dashboard.state.course import GLOSSARY, LESSONS, Place
-from dpscope_dashboard.state.link import read_link, write_link
-from dpscope_dashboard.state.scenario import Scenario
-from dpscope_dashboard.views.learn.slide import against
-from dpscope_dashboard.wording.glossary import TERM_OF_SETTING, TERMS
-from tests.frames import after, figures, frame, marked, nodes, text
+from dpscope_dashboard.pages.learn.settings import LESSONS, Place
+from dpscope_dashboard.pages.learn.slide import against
+from dpscope_dashboard.scenario.link import write_link
+from dpscope_dashboard.session.session import Session
+from dpscope_dashboard.text.glossary import GLOSSARY, TERM_OF_SETTING, TERMS
+from dpscope_dashboard.ui.slider import last_position, position_of, value_at
+from tests.frames import (
+    choices_after,
+    chosen,
+    figures,
+    frame,
+    marked,
+    nodes,
+    read_link,
+    text,
+)
 
 SLOW = ("dpsgd", "membership", "leakage", "encryption")
 QUICK = [name for name in LESSONS if name not in (*SLOW, GLOSSARY)]
@@ -32,7 +39,9 @@ def link(name, values):
 
 
 def takeaway(lesson):
-    return marked(frame("learn", lesson=lesson, desk=Desk(waits=True)), "data-testid")["takeaway"]
+    return marked(frame("learn", lesson=lesson, session=Session(waits=True)), "data-testid")[
+        "takeaway"
+    ]
 
 
 @pytest.mark.parametrize(
@@ -43,7 +52,7 @@ def takeaway(lesson):
     ],
 )
 def test_the_ends_of_every_control(lesson):
-    drawn = frame("learn", lesson=lesson, desk=Desk(waits=True))
+    drawn = frame("learn", lesson=lesson, session=Session(waits=True))
     json.dumps(drawn, allow_nan=False)
     assert 1 <= len(figures(drawn)) <= 2
     said = marked(drawn, "data-testid")["takeaway"]
@@ -86,9 +95,9 @@ def test_a_measurement_over_its_limit_is_never_said_to_be_within_it():
 
 @pytest.mark.parametrize("name", LESSONS)
 def test_a_bare_name_opens_a_lesson_and_its_link_comes_back(name):
-    scenario, problems = read_link(f"lesson={name}")
-    assert (scenario.lesson.name, problems) == (name, [])
-    assert read_link(write_link(scenario)) == (scenario, [])
+    choices, problems = read_link(f"lesson={name}")
+    assert (choices["lesson"].name, problems) == (name, [])
+    assert read_link(write_link(choices)) == (choices, [])
     assert 1 <= len(LESSONS[name].controls) <= 2
 
 
@@ -127,10 +136,11 @@ def test_controls_change_only_the_lesson():
         (("text", "budget-budget", "0.35"), "budget:0.35:50:7"),
         (("text", "budget-budget", "99"), "budget:2:50:7"),
         (("slider", "groups-size", "3"), "budget:2:50:7"),
-        (("action", "draw", ""), "budget:2:50:8"),
+        (("text", "draw", ""), "budget:2:50:8"),
         (("text", "lesson", "groups"), "groups:5:0.8:0"),
+        (("text", "lesson", "budget"), "budget:2:50:7"),
     ]:
-        assert after("learn", *change, **start) == Scenario(lesson=lesson, epochs=3)
+        assert choices_after("learn", *change, **start) == chosen(lesson=lesson, epochs=3)
     refused = frame("learn", ("text", "budget-budget", "99"), **start)
     assert marked(refused, "role")["alert"].endswith("It stays at 2.")
 
@@ -144,14 +154,14 @@ def test_a_seed_repeats_its_draw_and_another_does_not(name):
 
 @pytest.mark.parametrize("name", SLOW)
 def test_a_slow_lesson_shows_progress_and_can_be_cancelled(name):
-    settings = {"lesson": name, "desk": Desk()}
+    settings = {"lesson": name, "session": Session()}
     assert marked(frame("learn", **settings), "aria-busy")
     cancelled = frame("learn", ("action", "cancel", ""), **settings)
     assert marked(cancelled, "data-testid") == {"reason": "You cancelled it."}
 
 
 def test_every_term_has_a_link_and_a_lesson():
-    assert TERM_OF_SETTING.keys() <= INPUTS.keys()
+    assert TERM_OF_SETTING.keys() <= {*chosen().settings, "batch_size"}
     for name, term in TERMS.items():
         drawn = frame("learn", lesson=f"glossary:{name}")
         assert marked(drawn, "data-testid")["meaning"] == term.meaning
@@ -166,9 +176,9 @@ def test_help_links_to_the_glossary_with_the_whole_scenario_and_one_tab_stop():
     assert sum("tabindex" not in each for each in links) == 1
     terms = set()
     for each in links:
-        scenario, problems = read_link(urlsplit(each["href"]).query)
-        assert (scenario, problems) == (Scenario(**settings, lesson=scenario.lesson), [])
-        terms.add(scenario.lesson["term"])
+        choices, problems = read_link(urlsplit(each["href"]).query)
+        assert (choices, problems) == (chosen(**settings, lesson=choices["lesson"]), [])
+        terms.add(choices["lesson"]["term"])
     assert {"sampling", "noise", "epochs", "delta", "neighbours", "group", "composition"} <= terms
 
 

@@ -1,97 +1,144 @@
+import dataclasses
 import json
-from urllib.parse import parse_qs
+from urllib.parse import parse_qsl
 
 import numpy as np
 import pytest
 
-from dpscope import DPSGD, RandomizedResponse, compose
-from dpscope_dashboard.state.link import read_link, write_link
-from dpscope_dashboard.state.recipes import Part, Recipe
-from dpscope_dashboard.state.scenario import Scenario
-from dpscope_dashboard.state.settings import SETTINGS
-from dpscope_dashboard.state.stored_keys import FILE_KEYS, LINK_KEYS
-from tests.cases import SAMPLES, log_uniform, random_runs
+import dpscope
+from dpscope import DPSGD
+from dpscope.core.parameters import EPOCHS
+from dpscope_dashboard.pages.registry import PAGES
+from dpscope_dashboard.scenario import link
+from dpscope_dashboard.scenario.choices import Choices
+from dpscope_dashboard.scenario.link import write_link
+from dpscope_dashboard.scenario.mechanism_spec import MechanismSpec, Part
+from dpscope_dashboard.scenario.run import RunSettings
+from dpscope_dashboard.scenario.settings import Settings, stored
+from dpscope_dashboard.scenario.versions import FILE_LAG, newest_version
+from dpscope_dashboard.session.scenario_file import read_scenario
+from tests.cases import SAMPLES, log_uniform, random_runs, reference
+from tests.frames import chosen, read_link
+
+RELEASED = reference("released")
 
 
-def test_version_1_opens_whole():
-    scenario, problems = read_link((SAMPLES / "link-v1.txt").read_text().strip())
+def opened(name):
+    if name.startswith("scenario"):
+        content = (SAMPLES / name).read_bytes()
+        return read_scenario(name, content, PAGES.opening, PAGES.kinds_of_work).choices
+    choices, problems = read_link((SAMPLES / name).read_text().strip())
     assert problems == []
+    return choices
+
+
+def epsilon_of(run):
+    return dpscope.epsilon(run.mechanism, delta=run.delta)
+
+
+@pytest.mark.parametrize(("name", "then"), RELEASED["scenarios"].items())
+def test_a_released_sample_opens_with_the_same_settings_and_epsilon(name, then):
+    choices = opened(name)
+    assert (
+        dict(parse_qsl(then["settings"], keep_blank_values=True)).items() <= choices.texts.items()
+    )
+    assert choices.scenario.steps == then["steps"]
+    assert epsilon_of(choices.scenario) == pytest.approx(then["epsilon"], rel=1e-9)
+    assert list(map(epsilon_of, choices["kept"])) == pytest.approx(then["kept_epsilons"], rel=1e-9)
+    assert choices["training_error_source"] == "entered"
+    assert read_link(write_link(choices)) == (choices, [])
+
+
+@pytest.mark.parametrize(("name", "then"), RELEASED["floors"].items())
+def test_a_released_profile_gives_the_same_floor(name, then):
+    floor = dpscope.reconstruction_floor(
+        chosen().scenario.run, dpscope.load_profile(SAMPLES / name)
+    )
+    assert floor.squared_error == pytest.approx(then, rel=1e-9)
+
+
+def test_version_1_has_its_baseline_in_three_keys():
+    scenario = opened("link-v1.txt").scenario
     assert scenario.run == DPSGD(16_384 / 1_281_167, 2.5, 978)
     assert scenario.baseline_mechanism == DPSGD(0.01, 0.5415, 500)
-    assert (scenario.batch_size, scenario.epochs, scenario.delta) == (16_384, 12.5, 8e-7)
-    assert (scenario.training_error, scenario.profile, scenario.axes) == (
-        0.25,
-        "fashion-mnist",
-        "log",
+
+
+def test_version_4_opens_whole():
+    earlier = opened("link-v3.txt")
+    assert opened("link-v4.txt") == earlier.changed(training_error_source="lab")
+    assert earlier["kept"] == (
+        RunSettings(
+            **{"title": "A: first", "sampling_rate": 0.01, "noise_multiplier": 2, "epochs": 5},
+            **{"dataset_size": 1000, "delta": 1e-6, "training_error": 0.2, "sampling": "fixed"},
+            **{"neighbours": "replace", "group_size": 2, "runs": 3},
+        ),
     )
-    assert scenario.mechanism == scenario.run
-    assert (scenario.fpr, scenario.blind_guess) == (0.01, 0.001)
 
 
-def test_version_2_opens_whole():
-    link = (SAMPLES / "link-v2.txt").read_text().strip()
-    scenario, problems = read_link(link)
-    assert problems == []
-    assumed = {"sampling": "fixed", "neighbours": "replace"}
-    runs = compose(DPSGD(0.02, 2.5, 625, **assumed), repeat=4)
-    assert scenario.mechanism == runs
-    assert str(scenario.baseline) == "gaussian:2,worst:0.5:1e-09,repeat:3"
-    responses = scenario.assumptions.applied_to(RandomizedResponse(0.1))
-    assert scenario.built(scenario.candidate) == compose(runs, responses)
-    assert [entry.accuracy for entry in scenario.shortlist] == [None, 96.5]
-    assert (scenario.profile, scenario.space, scenario.region) == (
-        "mnist",
-        "region",
-        (0, 10, 50, 60),
-    )
-    assert (scenario.title, scenario.kept_scenarios[0].title) == ("Plan B: v2.0", "A: first")
-    assert read_link(write_link(scenario)) == (scenario, [])
-    assert scenario.training_error_source == "entered"
+def test_each_version_has_a_sample():
+    for version in range(1, newest_version(chosen()) + 1):
+        assert (SAMPLES / f"link-v{version}.txt").read_text().startswith(f"v={version}&")
+        if version > FILE_LAG:
+            saved = json.loads((SAMPLES / f"scenario-v{version - FILE_LAG}.json").read_bytes())
+            assert saved["version"] == version - FILE_LAG
 
 
-def test_version_3_opens_whole():
-    link = (SAMPLES / "link-v3.txt").read_text().strip()
-    scenario, problems = read_link(link)
-    assert problems == []
-    assert (scenario.posterior_kl, scenario.lab_model, scenario.lab_tries) == (750.5, "mlp", 7)
-    assert (str(scenario.lesson), scenario.audited) == ("budget:2:50:7", "table-0123456789ab")
-    assert (scenario.query, scenario.query_records, scenario.min_entropy) == ("majority", 5, 4.25)
-    assert read_link(write_link(scenario)) == (scenario, [])
-    assert scenario.training_error_source == "entered"
+def test_what_a_link_leaves_out_never_changes_its_meaning():
+    """A new setting adds its default and its version to this record. No entry may change."""
+    defaults, problems = read_link("v=4&end=1")
+    found = {key: [text, defaults.settings[key].since] for key, text in defaults.texts.items()}
+    assert (found, problems) == (json.loads((SAMPLES / "defaults.json").read_bytes()), [])
 
 
-def test_each_version_has_a_sample_with_exactly_its_keys():
-    """A new setting fails this until it has new versions, with samples of their own."""
-    for version, keys in LINK_KEYS.items():
-        entries = parse_qs((SAMPLES / f"link-v{version}.txt").read_text(), keep_blank_values=True)
-        assert entries.keys() == {"v", *keys}
-    for version, keys in FILE_KEYS.items():
-        saved = json.loads((SAMPLES / f"scenario-v{version}.json").read_bytes())
-        assert saved["settings"].keys() == set(keys)
+def test_a_new_opening_value_alters_no_link():
+    rule = dataclasses.replace(EPOCHS, name="size")
+
+    @dataclasses.dataclass(frozen=True, kw_only=True)
+    class Later(Settings):
+        size: float = stored(rule, 3, since=4, opening=8)
+
+    opening = Choices.opening(Later)
+    assert write_link(opening) == "v=4&size=8&end=1"
+    assert [link.read_link(query, opening).choices["size"] for query in ("v=4&end=1", "")] == [3, 8]
+
+
+def test_a_link_holds_only_what_differs():
+    assert write_link(chosen(lesson="budget")) == "v=4&lesson=budget:1:200:0&end=1"
+    run = RunSettings(title="A: 1", epochs=5)
+    assert write_link(chosen(kept=(run,))) == "v=4&kept=title:A%253A%25201:epochs:5&end=1"
 
 
 def test_every_scenario_comes_back_exactly():
     generator = np.random.default_rng(0)
     for run in random_runs(200, seed=1):
-        scenario = Scenario(
+        choices = chosen(
             dataset_size=int(log_uniform(generator, 1, 1e12)),
             delta=log_uniform(generator, 1e-20, 0.9),
             training_error=generator.random(),
         ).changed(
             sampling_rate=run.sampling_rate, noise_multiplier=run.noise_multiplier, steps=run.steps
         )
-        scenario = scenario.changed(baseline=Recipe((scenario.as_part,)))
-        assert scenario.run == scenario.baseline_mechanism == run
-        assert read_link(write_link(scenario)) == (scenario, [])
+        choices = choices.changed(baseline=MechanismSpec((choices.scenario.as_part,)))
+        assert choices.scenario.run == choices.scenario.baseline_mechanism == run
+        assert read_link(write_link(choices)) == (choices, [])
 
 
-def test_a_link_cut_off_anywhere_is_noticed():
-    link = write_link(Scenario(epochs=25, axes="log"))
-    assert all(read_link(link[:length]).problems for length in range(1, len(link)))
+@pytest.mark.parametrize(
+    "whole",
+    [
+        write_link(chosen(epochs=25, lesson="budget:2:55:17")),
+        *(f"link-v{v}.txt" for v in (1, 2, 3)),
+    ],
+)
+def test_a_link_cut_off_anywhere_is_noticed(whole):
+    whole = (SAMPLES / whole).read_text().strip() if whole.endswith(".txt") else whole
+    assert all(read_link(whole[:length]).problems for length in range(1, len(whole)))
 
 
 def test_a_short_link_by_hand_and_a_mail_programs_tag():
-    assert read_link("epochs=5&utm_source=mail") == (Scenario(epochs=5), [])
+    assert read_link("epochs=5&utm_source=mail") == (chosen(epochs=5), [])
+    assert read_link("v=4&end=1&epochs=5&utm_source=mail") == (chosen(epochs=5), [])
+    assert read_link("training_error=0.1").choices["training_error_source"] == "entered"
 
 
 @pytest.mark.parametrize(
@@ -111,44 +158,36 @@ def test_a_short_link_by_hand_and_a_mail_programs_tag():
         ("candidate=repeat:2", "it takes 1 to 4 parts, got 0"),
         ("shortlist=" + "~".join(["laplace:1"] * 7), "at most 6 entries"),
         ("region=50:0:50:100", "region must be left:top:right:bottom"),
+        ("kept=title:A:epochs", "kept must list each run"),
+        ("kept=title:A:runs:0", "runs must be"),
         ("sigma=2", "'sigma' is not a setting"),
         ("profile=../../etc/passwd", "profile must be fashion-mnist"),
     ],
 )
 def test_a_fault_is_named_and_the_rest_is_kept(fault, named):
-    scenario, (problem,) = read_link(f"noise_multiplier=3&{fault}")
+    choices, (problem,) = read_link(f"noise_multiplier=3&{fault}")
     assert named in problem
-    assert scenario == Scenario(noise_multiplier=3)
+    assert choices == chosen(noise_multiplier=3)
 
 
-@pytest.mark.parametrize(("link", "named"), [("v=99&epochs=3", "newer"), ("x" * 9001, "longer")])
-def test_a_link_that_cannot_be_read_at_all(link, named):
-    assert named in read_link(link).problems[0]
+@pytest.mark.parametrize(("query", "named"), [("v=99&epochs=3", "newer"), ("x" * 9001, "longer")])
+def test_a_link_that_cannot_be_read_at_all(query, named):
+    assert named in read_link(query).problems[0]
 
 
 def test_of_two_settings_that_clash_the_first_is_kept():
-    scenario, (problem,) = read_link("group_size=3&neighbours=replace&epochs=5")
+    choices, (problem,) = read_link("group_size=3&neighbours=replace&epochs=5")
     assert "not covered" in problem
-    assert scenario == Scenario(neighbours="replace", epochs=5)
+    assert choices == chosen(neighbours="replace", epochs=5)
 
 
 def test_the_fullest_scenario_fits_in_a_link():
     long = 0.012345678901234567
-    recipe = Recipe(
-        (Part("dpsgd", (long / 7, long, long / 7e3)),) * 4, repeat=12_345, accuracy=long
-    )
-    numbers = {
-        name: long for name, rule in SETTINGS.items() if getattr(rule, "whole", None) is False
-    }
-    scenario = Scenario(
-        **numbers,
-        baseline=recipe,
-        candidate=recipe,
-        shortlist=(recipe,) * 6,
-        title="😀" * 80,
-        kept=(
-            ("😀" * 80, long, long, long, 10**12, long, long, "poisson", "add_remove", 100, 10**6),
-        )
-        * 2,
-    )
-    assert read_link(write_link(scenario)) == (scenario, [])
+    part = Part("dpsgd", (long / 7, long, long / 7e3))
+    spec = MechanismSpec((part,) * 4, repeat=12_345, accuracy=long)
+    settings = chosen().settings.items()
+    numbers = {key: long for key, each in settings if getattr(each.rule, "whole", None) is False}
+    run = {"title": "😀" * 80, "dataset_size": 10**12, "group_size": 100, "runs": 10**6}
+    choices = chosen(**numbers, **run, baseline=spec, candidate=spec, shortlist=(spec,) * 6)
+    choices = choices.changed(other_runs=(choices.scenario.run_settings,) * 2)
+    assert read_link(write_link(choices)) == (choices, [])

@@ -1,4 +1,4 @@
-"""The Privacy view, as the frames that the browser gets."""
+"""The Privacy page, as the frames that the browser gets."""
 
 import itertools
 import json
@@ -8,16 +8,20 @@ import plotly.graph_objects as go
 import pytest
 
 import dpscope
-from dpscope_dashboard.live.controls import SLIDERS
-from dpscope_dashboard.state.presets import PRESETS
-from dpscope_dashboard.state.scenario import Scenario
-from dpscope_dashboard.state.settings import MAP_PLANE, PRIVACY_TAB, SOLVE_FOR, TARGET
-from dpscope_dashboard.wording.rounding import percent_up, up
-from dpscope_dashboard.wording.statements import NO_GUARANTEE
-from dpscope_dashboard.work import what_if
+from dpscope_dashboard.pages.privacy import mapping
+from dpscope_dashboard.pages.privacy.published import PRESETS
+from dpscope_dashboard.pages.privacy.settings import MAP_PLANE, PRIVACY_TAB, SOLVE_FOR, TARGET
+from dpscope_dashboard.text.rounding import percent_up, up
+from dpscope_dashboard.text.statement import NO_GUARANTEE
+from dpscope_dashboard.ui.controls import SLIDERS
 from tests import frames
 from tests.cases import reference
-from tests.frames import figures, marked, text
+from tests.frames import (
+    chosen,
+    figures,
+    marked,
+    text,
+)
 
 frame, after = partial(frames.frame, "privacy"), partial(frames.after, "privacy")
 
@@ -63,7 +67,7 @@ def test_each_assumption_shows_its_cost():
 def test_a_refused_choice_changes_nothing(settings, change, message):
     settings |= {"privacy_tab": "assumptions"}
     assert message in marked(frame(("text", *change), **settings), "role")["alert"]
-    assert after("text", *change, **settings) == Scenario(**settings)
+    assert after("text", *change, **settings) == chosen(**settings).scenario
 
 
 def test_attack_risk():
@@ -87,7 +91,7 @@ def test_attack_risk():
 @pytest.mark.parametrize("target", TARGET.options)
 def test_applying_a_solution_meets_the_target(solve_for, target):
     settings = {"privacy_tab": "solve", "solve_for": solve_for, "target": target, "runs": 2}
-    solved, opening = after("action", "apply", "", **settings), Scenario(**settings)
+    solved, opening = after("action", "apply", "", **settings), chosen(**settings).scenario
     shown = marked(frame(**settings), "data-testid")["solution"]
     assert float(shown.replace(",", "")) == getattr(solved, solve_for)
     assert solved == opening.changed(**{solve_for: getattr(solved, solve_for)})
@@ -116,7 +120,7 @@ def test_applying_a_solution_meets_the_target(solve_for, target):
 def test_an_unreachable_target_says_why(settings, reason):
     settings |= {"privacy_tab": "solve"}
     assert reason in marked(frame(**settings), "data-testid")["unreachable"]
-    assert after("action", "apply", "", **settings) == Scenario(**settings)
+    assert after("action", "apply", "", **settings) == chosen(**settings).scenario
 
 
 @pytest.mark.parametrize(
@@ -132,9 +136,9 @@ def test_a_cell_of_the_map_is_what_a_click_on_it_gives(settings):
     (figure,) = figures(frames.finished("privacy", privacy_tab="map", **settings))
     go.Figure(json.loads(json.dumps(figure, allow_nan=False)))
     cells = figure["data"][0]
-    assert len(cells["z"]) == len(cells["z"][0]) == what_if.FINE
+    assert len(cells["z"]) == len(cells["z"][0]) == mapping.FINE
     for row, column in [(0, 31), (9, 20), (31, 12)]:
-        run = Scenario(**settings).changed(**cells["customdata"][row][column]).mechanism
+        run = chosen(**settings).scenario.changed(**cells["customdata"][row][column]).mechanism
         expected = up(dpscope.epsilon(run, delta=1e-5))
         if "map_measure" in settings:
             expected = percent_up(dpscope.advantage(run))

@@ -8,16 +8,23 @@ from click.testing import CliRunner
 
 import dpscope
 from dpscope.reconstruction.attacks.trial import run_attacks
-from dpscope_dashboard.cli import command
-from dpscope_dashboard.report import FORMATS
-from dpscope_dashboard.serving.desk import Desk
-from dpscope_dashboard.state.scenario import Scenario
-from dpscope_dashboard.state.scenario_file import open_scenario, scenario_text
-from dpscope_dashboard.views.reconstruction import attacks
-from dpscope_dashboard.work.answers import answer
-from dpscope_dashboard.work.data import sample_for
+from dpscope_dashboard.answers.answers import Answers
+from dpscope_dashboard.answers.data import sample_for
+from dpscope_dashboard.commands.main import command
+from dpscope_dashboard.commands.report import FORMATS
+from dpscope_dashboard.pages.reconstruction import attacks
+from dpscope_dashboard.scenario.scenario import Scenario
+from dpscope_dashboard.session.scenario_file import scenario_text
+from dpscope_dashboard.session.session import Session
 from tests.cases import SAMPLES
-from tests.frames import finished, text
+from tests.frames import (
+    after,
+    chosen,
+    finished,
+    send,
+    state_of,
+    text,
+)
 
 REGION = "columns 5 to 14 and rows 8 to 21 of a 28×28 image"
 
@@ -38,14 +45,18 @@ def repeated(tmp_path_factory):
     return folder / "p.json"
 
 
-def uploaded(content):
-    (desk := Desk()).receive([("p.json", content)])
-    return {"desk": desk, "profile": desk.upload.name, "space": desk.upload.content.space}
+def uploaded(content, name="p.json"):
+    send(session := Session(waits=True), (name, content))
+    scenario = after("explore", "action", "uploaded", "", session=session)
+    return {"session": session, "profile": scenario.data, "space": scenario.space}
 
 
-def saved_and_opened(scenario):
-    saved = scenario_text(scenario, answer(scenario).profile.result)
-    return open_scenario("s.json", saved.encode(), Desk())
+def answers_of(settings):
+    return state_of("explore", **settings).answers
+
+
+def saved_and_opened(settings):
+    return uploaded(scenario_text(chosen(**settings), settings["session"]).encode())
 
 
 @pytest.mark.parametrize("form", FORMATS)
@@ -90,34 +101,33 @@ def test_a_profile_names_its_own_region_and_not_the_scenarios(view):
 
 
 def test_a_scenario_file_keeps_them(repeated):
-    again = saved_and_opened(Scenario(**uploaded(repeated.read_bytes())))
-    assert answer(again).profile.result == dpscope.load_profile(repeated)
-    assert "900 exact duplicates" in answer(again).data_warnings[0]
+    again = saved_and_opened(uploaded(repeated.read_bytes()))
+    assert answers_of(again).profile.result == dpscope.load_profile(repeated)
+    assert "900 exact duplicates" in answers_of(again).data_warnings[0]
 
 
 def test_an_older_scenario_file_keeps_the_warnings_beside_its_profile():
     document = json.loads((SAMPLES / "scenario-v1.json").read_bytes())
     document["data"]["warnings"] = ["Warning: found 9 exact duplicates."]
-    scenario = open_scenario("s.json", json.dumps(document).encode(), Desk())
-    for each in (scenario, saved_and_opened(scenario)):
-        kept, unknown = answer(each).profile.result.warnings
+    own = uploaded(json.dumps(document).encode())
+    for each in (own, saved_and_opened(own)):
+        kept, unknown = answers_of(each).profile.result.warnings
         assert kept == "Warning: found 9 exact duplicates."
         assert "warnings are unknown" in unknown
 
 
 def test_the_balanced_sample_warns_in_every_space():
     for space in ("pixel", "labels"):
-        answers = answer(Scenario(profile="mnist", space=space, desk=Desk(waits=True)))
-        assert "500 of each digit" in FORMATS["markdown"](answers)
+        answers = Answers(Scenario(data="mnist", space=space), Session(waits=True))
+        assert "500 of each digit" in FORMATS["markdown"](answers, ())
 
 
 def test_attacks_are_said_to_stay_above_the_floor_only_if_they_do():
-    (desk := Desk(waits=True)).receive(
-        [("t.csv", "\n".join(map(str, np.random.default_rng(0).random(300))).encode())]
-    )
-    scenario = Scenario(profile=desk.upload.name, space="features", desk=desk, noise_multiplier=9)
-    profile = answer(scenario).profile.result
-    trial = run_attacks(sample_for(scenario, "cpu"), scenario.run, 1, [9], lambda _: None)
+    own = uploaded("\n".join(map(str, np.random.default_rng(0).random(300))).encode(), "t.csv")
+    answers = answers_of(own | {"noise_multiplier": 9})
+    scenario, profile = answers.scenario, answers.profile.result
+    sample = sample_for(scenario, answers.session, "cpu")
+    trial = run_attacks(sample, scenario.run, 1, [9], lambda _: None)
     assert attacks._verdict(scenario, trial, profile) == "Attacks stay above the floor"
     outcomes = trial.by_noise[9]
     outcomes["inversion"] = outcomes["inversion"]._replace(relative_error=0.01)

@@ -5,7 +5,7 @@ import pytest
 from click.testing import CliRunner
 
 import dpscope
-from dpscope_dashboard.cli import command
+from dpscope_dashboard.commands.main import command
 from tests.cases import bundled
 
 DIGITS = bundled("mnist", 200)

@@ -1,4 +1,4 @@
-"""The Reconstruction view, and the viewer's own data on every page."""
+"""The Reconstruction page, and the viewer's own data on every page."""
 
 import base64
 import io
@@ -12,14 +12,25 @@ import pytest
 import dpscope
 from dpscope.reconstruction.catalogue import BUNDLED_PROFILES
 from dpscope.reconstruction.profile import parse_profile
-from dpscope_dashboard.serving import desk
-from dpscope_dashboard.serving.desk import Desk, Desks
-from dpscope_dashboard.state.scenario import Scenario
-from dpscope_dashboard.wording.rounding import percent_down
-from dpscope_dashboard.work import data
+from dpscope_dashboard.answers import profile_cache
+from dpscope_dashboard.scenario.scenario import Scenario
+from dpscope_dashboard.session import sessions as limits
+from dpscope_dashboard.session.session import Session
+from dpscope_dashboard.session.sessions import Sessions
+from dpscope_dashboard.text.rounding import percent_down
 from tests import frames
 from tests.cases import SAMPLES, bundled
-from tests.frames import figures, marked, nodes, text
+from tests.frames import (
+    chosen,
+    figures,
+    follow,
+    marked,
+    nodes,
+    notice,
+    read_link,
+    send,
+    text,
+)
 from tests.harness import request
 
 VIEW = "reconstruction"
@@ -34,10 +45,10 @@ def npz(images=DIGITS.values, labels=DIGITS.labels):
 
 def uploaded(*files, **settings):
     """The settings of a viewer who has sent these files."""
-    own = Desk()
-    own.receive(files)
-    chosen = after("action", "uploaded", "", desk=own, **settings)
-    return {"desk": own, "profile": chosen.profile, "space": chosen.space}
+    own = Session()
+    send(own, *files)
+    scenario = after("action", "uploaded", "", session=own, **settings)
+    return {"session": own, "profile": scenario.data, "space": scenario.space}
 
 
 def floor_of(profile):
@@ -77,7 +88,7 @@ def test_a_source_keeps_the_space_only_if_it_has_it():
 
 
 def test_an_upload_gives_its_floor_on_every_page_and_writes_nothing(tmp_path, monkeypatch):
-    monkeypatch.setenv(data.CACHE_VARIABLE, str(tmp_path))
+    monkeypatch.setenv(profile_cache.CACHE_VARIABLE, str(tmp_path))
     own, profile = uploaded(("<b>digits.npz", npz())), dpscope.profile_source(DIGITS)
     drawn = finished(**own, reconstruction_tab="data")
     assert marked(drawn, "data-testid")["reconstruction"] == floor_of(profile)
@@ -101,17 +112,37 @@ def test_a_link_never_means_another_viewers_data_or_an_older_upload():
     for view in (VIEW, "explore"):
         drawn = frames.frame(view, **second | {"profile": first["profile"]})
         assert marked(drawn, "data-testid")["reconstruction"] == "Not available"
-    assert after("action", "forget", "", **first).profile == "fashion-mnist"
-    assert first["desk"].upload is None
+    assert after("action", "forget", "", **first).data == "fashion-mnist"
+    assert not first["session"].uploads
 
 
 def test_a_refused_upload_names_its_cause_and_loses_nothing():
     own = uploaded(("mine.json", (SAMPLES / "profile-v1.json").read_bytes()))
-    own["desk"].receive([("bad.npz", npz(images=np.full((400, 3), np.nan)))])
+    send(own["session"], ("bad.npz", npz(images=np.full((400, 3), np.nan))))
     drawn = frame(("action", "uploaded", ""), **own)
     alerts = [node for node in nodes(drawn["tree"]) if node["attributes"].get("role") == "alert"]
     assert "NaN" in text(alerts[0])
     assert "On mine.json" in text(drawn["tree"])
+
+
+def test_a_second_upload_leaves_the_first_until_it_is_forgotten(monkeypatch):
+    first = uploaded(("a.npz", npz()))
+    send(first["session"], ("b.npz", npz()))
+    drawn = frame(("action", "uploaded", ""), **first, reconstruction_tab="data")
+    assert "Also here, in the Data menu: a.npz" in text(drawn["tree"])
+    undone = follow(VIEW, drawn, notice(drawn)[1], first["session"])
+    assert "What was read from a.npz" in text(undone["tree"])
+    monkeypatch.setattr("dpscope_dashboard.session.session.MOST_UPLOADS", 2)
+    assert "at most 2 uploads" in send(first["session"], ("c.npz", npz()))
+    first["session"].clear()
+
+
+def test_a_frame_claims_only_the_upload_that_has_its_ticket():
+    session = Session()
+    send(session, ("old.json", (SAMPLES / "scenario-v2.json").read_bytes()))
+    drawn = frame(("action", "uploaded", "another ticket"), session=session, epochs=3)
+    assert "did not arrive whole" in marked(drawn, "role")["alert"]
+    assert read_link(drawn["link"]).choices == chosen(epochs=3)
 
 
 def test_a_table_has_features_and_labels():
@@ -140,19 +171,19 @@ def test_a_region_is_marked_by_a_click_and_attacked():
 
 
 def test_work_can_be_cancelled_and_tried_again():
-    settings = {"desk": Desk(), "space": "region", "region": "0:0:99:98"}
+    settings = {"session": Session(), "space": "region", "region": "0:0:99:98"}
     assert marked(frame(**settings), "aria-busy")
     assert "You cancelled it" in text(frame(("action", "cancel", ""), **settings)["tree"])
     assert not marked(frame(**settings), "aria-busy")
     assert marked(frame(("action", "retry", ""), **settings), "aria-busy")
-    settings["desk"].forget()
+    settings["session"].clear()
 
 
 def test_bundled_results_persist_and_a_damaged_cache_costs_only_time(tmp_path, monkeypatch):
     def floor():
         return marked(finished(profile="mnist", space="labels"), "data-testid")["reconstruction"]
 
-    monkeypatch.setenv(data.CACHE_VARIABLE, str(tmp_path))
+    monkeypatch.setenv(profile_cache.CACHE_VARIABLE, str(tmp_path))
     first = floor()
     (saved,) = tmp_path.iterdir()
     saved.write_text("{")
@@ -167,48 +198,47 @@ CACHE_DAMAGE = {
     "any bytes": lambda path: path.write_bytes(np.random.default_rng(0).bytes(999)),
     "one digit": lambda path: path.write_text(path.read_text().replace(": 784,", ": 785,")),
     "another profile": OTHER.save,
-    "another key's file": lambda path: path.write_bytes(data._sealed(["other"], OTHER)),
+    "another key's file": lambda path: path.write_bytes(profile_cache._sealed(["other"], OTHER)),
     "a folder": lambda path: (path.unlink(), path.mkdir()),
 }
 
 
 @pytest.mark.parametrize("damage", CACHE_DAMAGE.values(), ids=CACHE_DAMAGE)
 def test_a_damaged_cache_file_is_worked_out_again(damage, tmp_path, monkeypatch):
-    monkeypatch.setenv(data.CACHE_VARIABLE, str(tmp_path))
-    assert data._cached(["key"], lambda: MINE) is MINE
-    assert data._cached(["key"], lambda: OTHER) == MINE
+    monkeypatch.setenv(profile_cache.CACHE_VARIABLE, str(tmp_path))
+    assert profile_cache.cached_profile(["key"], lambda: MINE) is MINE
+    assert profile_cache.cached_profile(["key"], lambda: OTHER) == MINE
     (saved,) = tmp_path.iterdir()
     damage(saved)
-    assert data._cached(["key"], lambda: MINE) is MINE
+    assert profile_cache.cached_profile(["key"], lambda: MINE) is MINE
     assert list(tmp_path.iterdir()) == [saved]
 
 
 def test_an_unwritable_cache_only_keeps_nothing(tmp_path, monkeypatch):
     (tmp_path / "file").touch()
-    monkeypatch.setenv(data.CACHE_VARIABLE, str(tmp_path / "file" / "cache"))
-    assert data._cached(["key"], lambda: MINE) is MINE
-    assert data._cached(["key"], lambda: OTHER) is OTHER
+    monkeypatch.setenv(profile_cache.CACHE_VARIABLE, str(tmp_path / "file" / "cache"))
+    assert profile_cache.cached_profile(["key"], lambda: MINE) is MINE
+    assert profile_cache.cached_profile(["key"], lambda: OTHER) is OTHER
 
 
 def test_a_stray_folder_does_not_let_the_cache_grow(tmp_path, monkeypatch):
-    monkeypatch.setenv(data.CACHE_VARIABLE, str(tmp_path))
-    monkeypatch.setattr(data, "MOST_CACHED", 2)
+    monkeypatch.setenv(profile_cache.CACHE_VARIABLE, str(tmp_path))
+    monkeypatch.setattr(profile_cache, "MOST_CACHED", 2)
     (tmp_path / "profile-stray.json").mkdir()
     for key in "abcde":
-        data._cached([key], lambda: MINE)
+        profile_cache.cached_profile([key], lambda: MINE)
     assert sum(path.is_file() for path in tmp_path.iterdir()) == 2
 
 
-def test_idle_desks_are_cleared_and_room_is_shared(monkeypatch):
-    desks = Desks()
-    first = desks.get("a")
-    first.receive([("d.npz", npz())])
-    assert desks.room_for(desks.get("b")) == desk.MOST_BYTES - 400 * 784
-    desks.get("b").receive([("d.npz", npz())], room=1000)
-    assert "no room" in desks.get("b").problem
-    first.last_used -= desk.IDLE_SECONDS + 1
-    desks.get("b")
-    assert first.upload is None
+def test_idle_sessions_are_cleared_and_room_is_shared(monkeypatch):
+    sessions = Sessions()
+    first = sessions.get("a")
+    send(first, ("d.npz", npz()))
+    assert sessions.room() == limits.MOST_BYTES - 400 * 784
+    assert "no room" in send(sessions.get("b"), ("d.npz", npz()), room=1000)
+    first.last_used -= limits.IDLE_SECONDS + 1
+    sessions.get("b")
+    assert not first.uploads
 
 
 @pytest.mark.parametrize(
@@ -227,11 +257,11 @@ def test_the_upload_route(address, body, headers, status):
     assert request(address, "/dpscope/upload", body, **headers)[0] == status
 
 
-def test_too_many_desks_cost_the_oldest_empty_one(monkeypatch):
-    monkeypatch.setattr(desk, "MOST_DESKS", 4)
-    desks = Desks()
-    owner, oldest = desks.get("owner"), desks.get("oldest")
-    owner.receive([("d.npz", npz())])
-    newest = [desks.get(str(number)) for number in range(9)][-1]
-    assert (desks.get("owner"), desks.get("8")) == (owner, newest)
-    assert desks.get("oldest") is not oldest
+def test_too_many_sessions_cost_the_oldest_empty_one(monkeypatch):
+    monkeypatch.setattr(limits, "MOST_SESSIONS", 4)
+    sessions = Sessions()
+    owner, oldest = sessions.get("owner"), sessions.get("oldest")
+    send(owner, ("d.npz", npz()))
+    newest = [sessions.get(str(number)) for number in range(9)][-1]
+    assert (sessions.get("owner"), sessions.get("8")) == (owner, newest)
+    assert sessions.get("oldest") is not oldest

@@ -6,7 +6,7 @@ import pytest
 from click.testing import CliRunner
 
 import dpscope
-from dpscope_dashboard.cli import command
+from dpscope_dashboard.commands.main import command
 from tests.cases import SAMPLES
 from tests.harness import DPSCOPE
 

@@ -3,7 +3,7 @@ import math
 import numpy as np
 import pytest
 
-from dpscope_dashboard.wording.rounding import down, percent_down, percent_up, up
+from dpscope_dashboard.text.rounding import down, percent_down, percent_up, up
 
 
 def number(text):

@@ -8,8 +8,9 @@ import pytest
 from click.testing import CliRunner
 from streamlit import config
 
-from dpscope_dashboard.cli import command
-from dpscope_dashboard.serving.server import CONFIG
+from dpscope_dashboard.commands.main import command
+from dpscope_dashboard.server.start import CONFIG
+from tests.cases import PATIENCE
 from tests.harness import DPSCOPE, dashboard, request
 
 FRAME = "/dpscope/frame/explore"
@@ -39,7 +40,7 @@ def test_streamlit_still_knows_every_option_even_the_hidden_ones():
         (FRAME, '{"link": 3, "change": null}', 400),
         (FRAME, change("action", "unknown", ""), 400),
         (FRAME, change("text", "axes", "polar"), 400),
-        (FRAME, " " * 20_000, 413),
+        (FRAME, " " * 40_000, 413),
         ("/dpscope/frame/unknown", OPEN, 404),
     ],
     ids=range(7),
@@ -72,10 +73,11 @@ def test_a_proxys_name_is_served_once_it_is_allowed():
 def test_the_machines_address_is_never_looked_up(tmp_path):
     marker = tmp_path / "looked-up"
     stubbed = (
-        "import pathlib; from streamlit import net_util; from dpscope_dashboard.cli import main;"
+        "import pathlib; from streamlit import net_util;"
+        "from dpscope_dashboard.commands import main;"
         f"stub = pathlib.Path({str(marker)!r}).touch;"
         "net_util.get_external_ip = net_util.get_internal_ip = stub;"
-        "main()"
+        "main.main()"
     )
     with dashboard("--host", "0.0.0.0", command=(sys.executable, "-c", stubbed)) as url:
         assert request(url, "/_stcore/stream", Origin=url, **HANDSHAKE)[0] == 101
@@ -87,7 +89,7 @@ def test_the_machines_address_is_never_looked_up(tmp_path):
 def test_a_busy_port_is_named(address):
     port = address.rpartition(":")[2]
     result = subprocess.run(
-        [*DPSCOPE, "--no-browser", "--port", port], capture_output=True, text=True, timeout=60
+        [*DPSCOPE, "--no-browser", "--port", port], capture_output=True, text=True, timeout=PATIENCE
     )
     assert result.returncode == 1
     assert f"Port {port} is not available" in result.stderr

@@ -13,10 +13,13 @@ from torch import nn
 from torch.ao.quantization import MinMaxObserver
 from torch.utils.data import TensorDataset
 
-from dpscope_dashboard.state.scenario import Scenario
-from dpscope_dashboard.wording import snippets
-from dpscope_dashboard.work.answers import answer
-from tests.frames import frame, text
+from dpscope_dashboard.answers.answers import Answers
+from dpscope_dashboard.pages.privacy import snippets
+from dpscope_dashboard.scenario.scenario import Scenario
+from tests.frames import (
+    frame,
+    text,
+)
 
 # Opacus warns of its own defaults and hooks.
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
@@ -35,21 +38,21 @@ NOT_OPACUS = [SHORT | {"neighbours": "replace"}, SHORT | {"group_size": 3}]
 
 def run(snippet, **settings):
     names = {}
-    exec(snippet(answer(Scenario(**settings))), names)
+    exec(snippet(Answers(Scenario(**settings))), names)
     return names
 
 
 @pytest.mark.parametrize("settings", BOTH + NOT_OPACUS, ids=str)
 def test_dp_accounting_prints_our_epsilon(settings, capsys):
     run(snippets.dp_accounting, **settings)
-    expected = answer(Scenario(**settings)).epsilon
+    expected = Answers(Scenario(**settings)).epsilon
     assert float(capsys.readouterr().out) == pytest.approx(expected, rel=2e-3)
 
 
 @pytest.mark.parametrize("settings", BOTH, ids=str)
 def test_opacus_prints_our_epsilon(settings, capsys):
     run(snippets.opacus, **settings)
-    expected = answer(Scenario(**settings)).epsilon
+    expected = Answers(Scenario(**settings)).epsilon
     assert float(capsys.readouterr().out) == pytest.approx(expected, rel=0.01)
 
 
@@ -241,7 +244,7 @@ def test_the_sampler_does_not_round_the_rate_up():
 @pytest.mark.parametrize("snippet", [snippets.opacus, snippets.dp_accounting])
 def test_fixed_batches_claim_only_a_zeroed_gradient(snippet):
     def comments(**settings):
-        return snippet(answer(Scenario(**SHORT, **settings))).replace("\n# ", " ")
+        return snippet(Answers(Scenario(**SHORT, **settings))).replace("\n# ", " ")
 
     claim = "only zeroing the gradient of 1 record, with each record used at most once an epoch"
     assert claim in comments(sampling="fixed")
@@ -257,7 +260,7 @@ def test_opacus_exceeds_the_page_by_its_allowance():
     settings = {"noise_multiplier": 0.9688}
     printed, ours = (
         run(snippets.opacus, **settings)["epsilon"],
-        answer(Scenario(**settings)).epsilon,
+        Answers(Scenario(**settings)).epsilon,
     )
     assert printed - 0.01 == pytest.approx(ours, abs=0.003)
 
@@ -267,11 +270,11 @@ def test_at_a_tiny_delta_a_more_precise_transform_agrees_with_the_page(monkeypat
     transform = fft.fft
     monkeypatch.setattr(fft, "fft", lambda x, n=None: transform(np.asarray(x, np.longdouble), n))
     printed = run(snippets.dp_accounting, delta=1e-12)["epsilon"]
-    assert printed == pytest.approx(answer(Scenario(delta=1e-12)).epsilon, rel=2e-4)
+    assert printed == pytest.approx(Answers(Scenario(delta=1e-12)).epsilon, rel=2e-4)
 
 
 @pytest.mark.filterwarnings("ignore::RuntimeWarning")
 def test_a_library_overflows_just_past_the_log_of_the_largest_float():
     settings = {"sampling_rate": 1, "epochs": 1150, "noise_multiplier": 1}
-    assert math.log(np.finfo(float).max) < answer(Scenario(**settings)).epsilon < 720
+    assert math.log(np.finfo(float).max) < Answers(Scenario(**settings)).epsilon < 720
     assert run(snippets.dp_accounting, **settings)["epsilon"] == math.inf

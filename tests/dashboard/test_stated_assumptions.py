@@ -7,8 +7,8 @@ import pytest
 from click.testing import CliRunner
 
 import dpscope
-from dpscope_dashboard.cli import command
-from dpscope_dashboard.report import FORMATS
+from dpscope_dashboard.commands.main import command
+from dpscope_dashboard.commands.report import FORMATS
 from tests.cases import SAMPLES
 from tests.frames import figures, frame, text
 

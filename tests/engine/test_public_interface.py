@@ -13,7 +13,7 @@ from click.testing import CliRunner
 
 import dpscope
 from dpscope.planning.calibration import Options
-from dpscope_dashboard.cli import command
+from dpscope_dashboard.commands.main import command
 
 MANUAL = (Path(__file__).parents[2] / "docs" / "python.md").read_text(encoding="utf-8")
 

@@ -1,1 +1,1 @@
-"""The pages. Each only arranges a live view and the text around it."""
+"""The pages, a folder each. No page imports another."""

@@ -1,0 +1,1 @@
+"""From a scenario to results and their words, for pages, exports and commands alike."""

@@ -1,0 +1,147 @@
+"""The answers for a scenario, as numbers. Each is worked out when it is first asked for."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+import dpscope
+from dpscope import EpsilonBounds, ReconstructionFloor, SourceProfile
+from dpscope.core.arrays import Floats
+from dpscope.core.parameters import NOISE_MULTIPLIER
+from dpscope.generalization.risk import Risks
+from dpscope.measures.attack_risk import implied_tradeoff
+from dpscope.measures.divergence import Gap, largest_gap
+from dpscope.measures.epsilon import loose_bounds, upper_epsilon
+from dpscope_dashboard.answers.data import Data, data_of, profile_of
+from dpscope_dashboard.scenario.scenario import Scenario
+from dpscope_dashboard.session.jobs import Status
+from dpscope_dashboard.session.session import Session
+
+CONFIDENCE = 0.95
+
+
+class RecordAnswers(NamedTuple):
+    """The bounds on generalization, which hold only when each person has one record."""
+
+    max_information: float
+    risk: float
+    average_risk: float
+
+
+@dataclass(frozen=True)
+class Answers:
+    scenario: Scenario
+    session: Session = field(default_factory=Session)
+    """Holds the viewer's own data, and the jobs that profile it."""
+    saved: tuple[str, SourceProfile] | None = None
+    """A profile, with its name, that stands in for the scenario's data."""
+
+    def about(self, scenario: Scenario) -> "Answers":
+        """For another scenario of the same viewer."""
+        return Answers(scenario, self.session, self.saved)
+
+    @cached_property
+    def data(self) -> Data:
+        return data_of(self.scenario.data, self.session)
+
+    @cached_property
+    def profile(self) -> Status[SourceProfile]:
+        if self.saved:
+            return Status(result=self.saved[1])
+        return profile_of(self.scenario, self.session)
+
+    @property
+    def data_name(self) -> str:
+        return self.saved[0] if self.saved else self.data.title
+
+    @property
+    def data_warnings(self) -> tuple[str, ...]:
+        return (self.profile.result or self.data).warnings
+
+    @cached_property
+    def floor(self) -> ReconstructionFloor | None:
+        """None without a profile, and for several records a person."""
+        if self.profile.result is None or self.scenario.group_size > 1:
+            return None
+        return dpscope.reconstruction_floor(self.scenario.mechanism, self.profile.result)
+
+    @cached_property
+    def epsilon(self) -> float:
+        return upper_epsilon(self.scenario.mechanism, delta=self.scenario.delta)
+
+    @property
+    def loose_bounds(self) -> EpsilonBounds | None:
+        """The bounds on ε, if the upper one may be more than 0.2% too high."""
+        return loose_bounds(self.scenario.mechanism, delta=self.scenario.delta)
+
+    @property
+    def microbatched_epsilon(self) -> float | None:
+        """ε if microbatches are clipped, which halves σ. None where that is below its limit."""
+        scenario, noise = self.scenario, self.scenario.noise_multiplier / 2
+        if 0 < noise < NOISE_MULTIPLIER.low:
+            return None
+        halved = scenario.assumptions.mechanism(scenario.sampling_rate, noise, scenario.steps)
+        return upper_epsilon(halved, delta=scenario.delta)
+
+    @property
+    def advantage(self) -> float:
+        return dpscope.advantage(self.scenario.mechanism)
+
+    @cached_property
+    def leakage(self) -> float | None:
+        """None for several records a person."""
+        covered = self.scenario.group_size == 1
+        return dpscope.information_leakage(self.scenario.mechanism) if covered else None
+
+    @cached_property
+    def record(self) -> RecordAnswers | None:
+        """None where the bounds do not cover the scenario's assumptions."""
+        if self.scenario.group_size > 1:
+            return None
+        risks, error = self.risks, self.scenario.training_error
+        return RecordAnswers(risks.kappa, risks.bound(error), risks.average(error))
+
+    @cached_property
+    def risks(self) -> Risks:
+        return Risks(
+            mechanism=self.scenario.mechanism,
+            runs=self.scenario.runs,
+            dataset_size=self.scenario.dataset_size,
+            confidence=CONFIDENCE,
+        )
+
+    @property
+    def baseline_epsilon(self) -> float:
+        return upper_epsilon(self.scenario.baseline_mechanism, delta=self.scenario.delta)
+
+    @cached_property
+    def run_gap(self) -> Gap:
+        """Δ(baseline‖run): what choosing the run over the baseline can cost."""
+        return largest_gap(self.scenario.baseline_mechanism, self.scenario.mechanism)
+
+    @cached_property
+    def baseline_gap(self) -> Gap:
+        """Δ(run‖baseline): what choosing the baseline over the run can cost."""
+        return largest_gap(self.scenario.mechanism, self.scenario.baseline_mechanism)
+
+    def tpr(self, fpr: Floats) -> Floats:
+        """The most members that any attack catches."""
+        return 1 - dpscope.tradeoff(self.scenario.mechanism, fpr=fpr)
+
+    def implied_tpr(self, fpr: Floats) -> Floats:
+        """The most that (ε, δ) alone would allow."""
+        return 1 - implied_tradeoff(epsilon=self.epsilon, delta=self.scenario.delta, fpr=fpr)
+
+    @cached_property
+    def quoted_tpr(self) -> float:
+        return float(self.tpr(np.array([self.scenario.fpr]))[0])
+
+    @property
+    def quoted_implied_tpr(self) -> float:
+        return float(self.implied_tpr(np.array([self.scenario.fpr]))[0])
+
+    @cached_property
+    def reconstruction_success(self) -> float:
+        return float(self.tpr(np.array([self.scenario.blind_guess]))[0])

@@ -1,0 +1,103 @@
+"""The Δ-divergence between a run and its baseline, in plain words."""
+
+from typing import NamedTuple
+
+from dpscope.measures.divergence import DIVERGENCE_ERROR
+from dpscope.planning.assumptions import Assumptions
+from dpscope_dashboard.answers.answers import Answers
+from dpscope_dashboard.answers.assumptions import assumed
+from dpscope_dashboard.text.statement import NOT_COVERED, Statement, bounded
+
+MEANING = "that much more chance of a right guess at who was in the data"
+UNSEEN = 2 * DIVERGENCE_ERROR
+"""An estimate that is under its own error may stand for a Δ of almost this much."""
+NO_DIFFERENCE = (
+    f"Δ cannot tell the two apart: choosing either adds under {UNSEEN} to the best attacker’s "
+    "chance of a right guess."
+)
+MUCH_LARGER_FACTOR, MUCH_LARGER_MARGIN = 1.1, 0.01
+"""One ε is much larger than another from this many times it, plus the margin."""
+
+
+class Side(NamedTuple):
+    name: str
+    cost: float
+    """The Δ of choosing this side over the other."""
+    epsilon: float
+
+
+def comparison(answers: Answers) -> Statement:
+    scenario, title = answers.scenario, "Δ-divergence from the baseline"
+    baseline = f"Baseline: {scenario.baseline.describe()}"
+    if problem := scenario.baseline_problem:
+        return without_figure(
+            title,
+            f"The baseline is not covered. {problem} Pin another, or change it on Compare.",
+            f"{baseline}. {assumed(scenario.run, scenario.runs)}.",
+        )
+    ours, theirs = answers.run_gap.size, answers.baseline_gap.size
+    run_costs, baseline_costs = ours >= DIVERGENCE_ERROR, theirs >= DIVERGENCE_ERROR
+    missed = caveats(answers)  # Each wording fits two lines, so the chart holds still in a drag.
+    if run_costs and baseline_costs:
+        sentence = (
+            f"Neither is safer against every attacker: this run is up to {divergence(ours)} more "
+            f"vulnerable, and the baseline up to {divergence(theirs)}."
+        )
+    elif run_costs or baseline_costs:
+        riskier, safer = ("This run", "the baseline") if run_costs else ("The baseline", "this run")
+        sentence = f"{riskier} is up to {divergence(max(ours, theirs))} more vulnerable"
+        if missed:
+            sentence += f", {safer} under {UNSEEN}."
+        else:
+            sentence += f": {MEANING}. It is never safer by {UNSEEN} or more."
+    elif missed:
+        sentence = f"Δ cannot tell the two apart: choosing either adds under {UNSEEN}."
+    else:
+        sentence = NO_DIFFERENCE
+    followed = "" if scenario.assumptions == Assumptions() else " under this run’s assumptions"
+    return Statement(
+        title=title,
+        lead="Δ ≈",
+        figure=divergence(ours),
+        unit=f"extra risk here, {divergence(theirs)} the other way",
+        sentence=" ".join([sentence, *missed]),
+        assumptions=f"An estimate, within {UNSEEN}. {baseline}, "
+        f"{bounded(answers.baseline_epsilon)}{followed}.",
+    )
+
+
+def caveats(answers: Answers) -> tuple[str, ...]:
+    """Why there is no Δ between the run and the baseline, or what it misses."""
+    if problem := answers.scenario.baseline_problem:
+        return (problem,)
+    return missed_by_divergence(
+        Side("this run", answers.run_gap.size, answers.epsilon),
+        Side("the baseline", answers.baseline_gap.size, answers.baseline_epsilon),
+    )
+
+
+def missed_by_divergence(first: Side, second: Side) -> tuple[str, ...]:
+    """A sentence, if Δ finds no cost in choosing a side whose ε is much the larger."""
+    return tuple(
+        f"But {side.name} has a larger ε, which counts rarer events: {bounded(side.epsilon)}."
+        for side, other in ((first, second), (second, first))
+        if side.cost < DIVERGENCE_ERROR
+        and side.epsilon > MUCH_LARGER_FACTOR * other.epsilon + MUCH_LARGER_MARGIN
+    )
+
+
+def without_figure(title: str, reason: str, assumptions: str) -> Statement:
+    return Statement(
+        title=title,
+        lead="",
+        figure=None,
+        absent=NOT_COVERED,
+        unit="",
+        sentence=reason,
+        assumptions=assumptions,
+    )
+
+
+def divergence(value: float) -> str:
+    """Δ to the precision that it has. Rounding to it at most doubles the error."""
+    return f"{value:.3f}"

@@ -1,0 +1,156 @@
+"""The five answers in plain words. The page and the text report say the same things."""
+
+import math
+
+from dpscope import DPSGD
+from dpscope.generalization.risk import beta_for
+from dpscope_dashboard.answers.answers import CONFIDENCE, Answers
+from dpscope_dashboard.answers.assumptions import assumed, hidden_change, non_members, other_loaders
+from dpscope_dashboard.scenario.scenario import Scenario
+from dpscope_dashboard.text.rounding import about, down, percent_setting, percent_up, setting, up
+from dpscope_dashboard.text.statement import NO_GUARANTEE, NOT_COVERED, Statement, bounded
+
+MICROBATCHING = "Microbatching is not covered."
+REMEDY = "For a guarantee, add noise or train for fewer epochs."
+VACUOUS_RISK = 0.9
+"""A bound on error above this is no better than guessing among ten classes."""
+VACUOUS_TPR = 0.999
+MEANINGLESS_EPSILON = math.log(1e6)
+"""From here the factor e^ε is too large to be worth spelling out."""
+
+
+def privacy(answers: Answers) -> Statement:
+    scenario, epsilon = answers.scenario, answers.epsilon
+    change = hidden_change(scenario.run)
+    if math.isinf(epsilon):
+        sentence = f"{NO_GUARANTEE}: without noise, a record can be exposed outright. Add noise."
+    elif epsilon > MEANINGLESS_EPSILON:
+        sentence = (
+            f"{change} may make an outcome over a million times as likely: next to no "
+            "guarantee. Add noise."
+        )
+    else:
+        sentence = (
+            f"{change} makes any outcome of training at most {up(math.exp(epsilon))} times as "
+            "likely, plus a chance of δ."
+        )
+    warnings = []
+    if scenario.delta >= 1 / scenario.dataset_size:
+        warnings.append(
+            f"δ is not below 1/n = {about(1 / scenario.dataset_size)}. Publishing whole records "
+            "could meet this guarantee: lower δ."
+        )
+    if bounds := answers.loose_bounds:
+        warnings.append(
+            f"This bound is valid, but may be over 0.2% too high: the true ε is at least "
+            f"{down(bounds.lower)}."
+        )
+    return Statement(
+        title="Privacy budget",
+        lead="ε =" if math.isinf(epsilon) else "ε ≤",
+        figure=up(epsilon),
+        unit=f"at δ = {setting(scenario.delta)}",
+        sentence=sentence,
+        assumptions=f"{assumed(scenario.run, scenario.runs)}. {other_loaders(scenario.run)} By "
+        "convention, ε up to 1 is strong and above 10 weak.",
+        warnings=tuple(warnings),
+    )
+
+
+def microbatching(answers: Answers) -> str:
+    """The caveat for code that clips the mean gradient of several records."""
+    epsilon = answers.microbatched_epsilon
+    cost = "less noise than dpscope covers" if epsilon is None else bounded(epsilon)
+    return (
+        f"{MICROBATCHING} Clipping the mean gradient of several records halves the effective "
+        f"noise, and gives {cost} if each record’s microbatch is drawn independently of the "
+        "others. Cutting a batch into microbatches in order can cost far more."
+    )
+
+
+def in_full(scenario: Scenario) -> str:
+    """The run's assumptions and what they leave out, for a file that has no other words."""
+    run, runs = scenario.run, scenario.runs
+    return f"{assumed(run, runs)}. {other_loaders(run)} {MICROBATCHING}"
+
+
+def generalization(answers: Answers) -> Statement:
+    error, record = answers.scenario.training_error, answers.record
+    if record is None:
+        return not_covered("Generalization", "bound", "")
+    informative, source = record.risk <= VACUOUS_RISK, answers.scenario.training_error_source
+    if informative:
+        model = "this model errs" if source == "entered" else "a model would err"
+        sentence = (
+            f"With {training_error(answers.scenario)}, {model} on at most "
+            f"{percent_up(record.risk)} of new data."
+        )
+    elif error >= VACUOUS_RISK:
+        sentence = "The training error is itself too high to leave room for one."
+    else:
+        sentence = "A bound needs more noise, fewer epochs or more records."
+    if record.average_risk <= VACUOUS_RISK:
+        mean = "In the example, the mean" if source == "example" and not informative else "The mean"
+        sentence += f" {mean} over datasets is at most {percent_up(record.average_risk)}."
+    if source == "lab":
+        sentence += " The lab’s own model has its own certificate, which pays for every try."
+    return Statement(
+        title="Generalization",
+        lead="≤",
+        figure=percent_up(record.risk) if informative else None,
+        unit="true error, in an example" if source == "example" else "true error",
+        sentence=sentence,
+        detail=f"max-information ≤ {up(record.max_information)} nats",
+        assumptions=f"At {percent_setting(CONFIDENCE)} confidence, for independent records like "
+        "the new data, and settings fixed beforehand. The average takes this training error as "
+        f"typical, and is no promise for your dataset. β = {setting(beta_for(CONFIDENCE))}.",
+    )
+
+
+def training_error(scenario: Scenario) -> str:
+    """The training error, with where it came from."""
+    return {
+        "example": "an example training error of {}",
+        "entered": "{} training error",
+        "lab": "the lab’s training error of {}",
+    }[scenario.training_error_source].format(percent_setting(scenario.training_error))
+
+
+def membership(answers: Answers) -> Statement:
+    fpr = percent_setting(answers.scenario.fpr)
+    attacker = f"An attacker who wrongly flags {fpr} of {non_members(answers.scenario.run)}"
+    tpr = answers.quoted_tpr
+    if tpr <= VACUOUS_TPR:
+        sentence = (
+            f"{attacker} catches at most {percent_up(tpr)} of members. "
+            f"Knowing ε and δ alone would allow {percent_up(answers.quoted_implied_tpr)}."
+        )
+    else:
+        sentence = f"{attacker} may catch every member. {REMEDY}"
+    return Statement(
+        title="Trade-off curve",
+        lead="≤",
+        figure=percent_up(tpr) if tpr <= VACUOUS_TPR else None,
+        unit=f"caught at {fpr} false alarms",
+        sentence=sentence,
+        assumptions="For every membership attack, even one that sees each step and knows all "
+        "other records. It compares the same people, in and out of the data.",
+    )
+
+
+def describe(run: DPSGD) -> str:
+    steps = f"{run.steps:,} step{'' if run.steps == 1 else 's'}"
+    return f"q = {setting(run.sampling_rate)}, σ = {setting(run.noise_multiplier)}, {steps}"
+
+
+def not_covered(title: str, bound: str, assumptions: str) -> Statement:
+    return Statement(
+        title=title,
+        lead="",
+        figure=None,
+        absent=NOT_COVERED,
+        unit="",
+        sentence=f"This {bound} needs independent records, so it does not cover several records "
+        "a person.",
+        assumptions=assumptions,
+    )

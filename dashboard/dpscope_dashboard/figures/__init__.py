@@ -1,1 +1,0 @@
-"""Pure functions from answers to Plotly figures."""

@@ -1,1 +1,0 @@
-"""The one live component: views written in Python that follow a slider as it is dragged."""

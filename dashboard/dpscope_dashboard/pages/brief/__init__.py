@@ -1,0 +1,1 @@
+"""Brief: what do I tell the room?"""

@@ -1,0 +1,69 @@
+"""The Brief page's own settings: its tab, and the runs that stand beside the current one."""
+
+import reprlib
+from dataclasses import dataclass
+from urllib.parse import quote, unquote
+
+from dpscope.core.parameters import Choice
+from dpscope_dashboard.scenario.run import RunSettings
+from dpscope_dashboard.scenario.settings import Settings, declared, stored
+from dpscope_dashboard.ui.state import State
+
+MAX_OTHER_RUNS = 2
+BRIEF_TAB = Choice(
+    name="brief_tab", label="Show", options={"present": "Present", "export": "Statement and export"}
+)
+_UNNAMED = (
+    *("title", "sampling_rate", "noise_multiplier", "epochs", "dataset_size", "delta"),
+    *("training_error", "sampling", "neighbours", "group_size", "runs"),
+)
+"""Links up to version 3 gave these values in this order, without their names."""
+
+
+class OtherRuns(tuple[RunSettings, ...]):
+    """A link joins them by commas, each as `title:A:epochs:5`: the names and values it needs."""
+
+    def __str__(self) -> str:
+        named = ({"title": run.title, **run.departures} for run in self)
+        return ",".join(
+            ":".join(f"{key}:{quote(text, safe='')}" for key, text in texts.items())
+            for texts in named
+        )
+
+
+class _OtherRunsRule:
+    name, label = "kept", "Kept scenarios"
+
+    def check(self, value: object) -> OtherRuns:
+        if not isinstance(value, tuple):
+            return self.parse(str(value))
+        if len(value) > MAX_OTHER_RUNS:
+            raise ValueError(f"A brief holds at most {MAX_OTHER_RUNS + 1} scenarios. Remove one.")
+        return OtherRuns(value)
+
+    def parse(self, text: str) -> OtherRuns:
+        return self.check(tuple(_run(entry) for entry in text.split(",") if text))
+
+
+def _run(entry: str) -> RunSettings:
+    parts, settings = entry.split(":"), declared(RunSettings)
+    # Names with values make an even number of parts, and the older form an odd one.
+    keys, texts = (_UNNAMED, parts) if len(parts) == len(_UNNAMED) else (parts[::2], parts[1::2])
+    if len(set(keys)) != len(texts) or len(keys) != len(texts) or not settings.keys() >= set(keys):
+        raise ValueError(
+            f"kept must list each run as title:A:epochs:5 and so on, got {reprlib.repr(entry)}."
+        )
+    values = {setting.field: setting.default for setting in settings.values()}
+    for key, text in zip(keys, texts, strict=True):
+        values[settings[key].field] = settings[key].rule.parse(unquote(text))
+    return RunSettings(**values)
+
+
+@dataclass(frozen=True, kw_only=True)
+class BriefSettings(Settings):
+    other_runs: tuple[RunSettings, ...] = stored(_OtherRunsRule(), OtherRuns(), since=2)
+    """They share the current run's data and attacker."""
+    brief_tab: str = stored(BRIEF_TAB, "present", since=2)
+
+
+BriefState = State[BriefSettings]

@@ -1,0 +1,109 @@
+"""A scenario's figures. Every form of a brief quotes these, rounded to their safe side."""
+
+import dataclasses
+import math
+from collections.abc import Sequence
+from decimal import Decimal
+from typing import NamedTuple
+
+import dpscope
+from dpscope.core.steps import passes, trimmed_steps
+from dpscope.measures.epsilon import upper_epsilon
+from dpscope_dashboard.answers import floor_statements, statements
+from dpscope_dashboard.answers.answers import CONFIDENCE, Answers
+from dpscope_dashboard.scenario.run import RunSettings
+from dpscope_dashboard.text.rounding import percent_up, up
+from dpscope_dashboard.text.statement import Statement
+
+PEOPLE = 1000
+
+
+class Figures(NamedTuple):
+    answers: Answers
+    title: str
+    epsilon: float
+    unsampled_epsilon: float
+    """ε with no credit for sampling, which holds if each record is used once an epoch."""
+    passes: int
+    """How often each of those runs may use a record."""
+    caught: int
+    """Of `PEOPLE` members, at the scenario's false-positive rate."""
+    rebuilt: int
+    """Of `PEOPLE` targets, at its blind-guess chance."""
+    advantage: str
+    floor: Statement
+    generalization: Statement
+    warnings: tuple[str, ...]
+
+    @classmethod
+    def of(cls, answers: Answers, untitled: str) -> "Figures":
+        scenario = answers.scenario
+        fixed = dataclasses.replace(scenario.assumptions, sampling="fixed")
+        rate = scenario.sampling_rate
+        steps = trimmed_steps("fixed", scenario.steps, sampling_rate=rate, epochs=scenario.epochs)
+        unsampled = fixed.mechanism(rate, scenario.noise_multiplier, steps)
+        floor = floor_statements.reconstruction(answers)
+        return cls(
+            answers=answers,
+            title=scenario.title or untitled,
+            epsilon=answers.epsilon,
+            unsampled_epsilon=upper_epsilon(unsampled, delta=scenario.delta),
+            passes=passes(rate, steps),
+            caught=_people(answers.quoted_tpr),
+            rebuilt=_people(answers.reconstruction_success),
+            advantage=percent_up(answers.advantage),
+            floor=floor,
+            generalization=statements.generalization(answers),
+            warnings=(*statements.privacy(answers).warnings, *answers.data_warnings),
+        )
+
+    def as_data(self) -> dict[str, str | float]:
+        """For JSON and CSV. A bound that says nothing, or is not covered, is given in words."""
+        scenario = self.answers.scenario
+        settings = ("sampling_rate", "noise_multiplier", "steps", "epochs", "dataset_size")
+        assumed = ("delta", "sampling", "neighbours", "group_size", "runs")
+        return {
+            "title": self.title,
+            **{name: getattr(scenario, name) for name in settings},
+            "epsilon": _number(up(self.epsilon)),
+            **{name: getattr(scenario, name) for name in assumed},
+            "epsilon_without_sampling": _number(up(self.unsampled_epsilon)),
+            "advantage_percent": _number(self.advantage),
+            "fpr": scenario.fpr,
+            "caught_of_1000": self.caught,
+            "blind_guess": scenario.blind_guess,
+            "rebuilt_of_1000": self.rebuilt,
+            "data": self.answers.data_name,
+            "space": profile.space if (profile := self.answers.profile.result) else scenario.space,
+            "region": (profile and floor_statements.region_of(profile)) or "",
+            "left_out": ", ".join(profile.left_out if profile else ()),
+            "floor_percent": _figure(self.floor),
+            "floor_confidence": profile.confidence if profile else "none",
+            "training_error": scenario.training_error,
+            "true_error_percent": _figure(self.generalization),
+            "true_error_confidence": CONFIDENCE,
+            "warnings": " ".join(self.warnings),
+            "dpscope_version": dpscope.__version__,
+            "assumptions": statements.in_full(scenario),
+            "training_error_source": scenario.training_error_source,
+        }
+
+
+def figures_of(answers: Answers, others: Sequence[RunSettings] = ()) -> list[Figures]:
+    """The other runs, and then the current one."""
+    every = [*(answers.about(answers.scenario.with_run(run)) for run in others), answers]
+    if len(every) == 1:
+        return [Figures.of(answers, "This training run")]
+    return [Figures.of(each, f"Scenario {number}") for number, each in enumerate(every, 1)]
+
+
+def _people(share: float) -> int:
+    return min(math.ceil(Decimal(share) * PEOPLE), PEOPLE)
+
+
+def _number(shown: str) -> float | str:
+    return "inf" if shown == "∞" else float(shown.replace(",", "").removesuffix("%"))
+
+
+def _figure(statement: Statement) -> float | str:
+    return _number(statement.figure) if statement.figure else statement.absent.lower()

@@ -1,0 +1,166 @@
+"""What a brief says: risk as natural frequencies, the formal statement, and the limits."""
+
+import dpscope
+from dpscope_dashboard.answers.answers import CONFIDENCE
+from dpscope_dashboard.answers.assumptions import AFRESH, is_zeroed
+from dpscope_dashboard.answers.floor_statements import UNKNOWN, coverage
+from dpscope_dashboard.answers.statements import describe, training_error
+from dpscope_dashboard.pages.brief.summary import PEOPLE, Figures
+from dpscope_dashboard.text.rounding import counted, percent_setting, setting
+from dpscope_dashboard.text.statement import Statement, bounded
+
+HEADING = "Privacy statement"
+OVERFITTING = "Limit on overfitting"
+
+
+def membership(figures: Figures) -> str:
+    guessed = setting(PEOPLE * figures.answers.scenario.fpr)
+    if figures.caught == PEOPLE:
+        return f"No guarantee: an attacker might identify all {PEOPLE:,} of {PEOPLE:,} people."
+    scenario = figures.answers.scenario
+    zeroed = is_zeroed(scenario.sampling, scenario.neighbours)
+    others = "like them whose records were zeroed" if zeroed else "outsiders just like them"
+    return (
+        f"Of {PEOPLE:,} people in the data, an attacker can identify at most {figures.caught} on "
+        f"average, unless they wrongly accuse more than {guessed} of {PEOPLE:,} {others}."
+    )
+
+
+def rebuilding(figures: Figures) -> str:
+    guessed = setting(PEOPLE * figures.answers.scenario.blind_guess)
+    if figures.rebuilt == PEOPLE:
+        return "No guarantee: an attacker might pick out every record."
+    return (
+        f"Where a blind guess picks out {guessed} of {PEOPLE:,} records, an attacker with the "
+        f"model picks out at most {figures.rebuilt} on average."
+    )
+
+
+def floor(figures: Figures) -> str:
+    found = figures.floor
+    if found.figure is None:
+        return f"{found.absent.rstrip('…')}. {found.sentence}"
+    return (
+        f"On {_measured(figures)}, the best copies keep at least {found.figure} of a blind "
+        f"guess’s error, on average. {coverage(figures.answers.profile.result, most_columns=3)}"
+    ).rstrip()
+
+
+def facts(figures: Figures) -> dict[str, str]:
+    """The formal statement, a row at a time."""
+    scenario, profile = figures.answers.scenario, figures.answers.profile.result
+    at_delta = f"at δ = {setting(scenario.delta)}"
+    size, runs = scenario.group_size, counted(scenario.runs, "run").capitalize()
+    sampling = f"Each record once an epoch, shuffled or not. This does not cover {AFRESH}"
+    if scenario.sampling == "poisson":
+        sampling = "Poisson: each record joins each step independently"
+    if scenario.neighbours == "replace":
+        relation, unsampled = "Replace one unit by another", "replaced"
+    elif is_zeroed(scenario.sampling, scenario.neighbours):
+        relation, unsampled = (
+            "One unit’s gradients are zeroed. Its removal is not covered",
+            "zeroed",
+        )
+    else:
+        relation, unsampled = "Add or remove one unit", "zeroed"
+    confidence = f" at {percent_setting(profile.confidence)} confidence" if profile else ""
+    uses = "once" if figures.passes == 1 else f"{figures.passes:,} times"
+    rows = {
+        "Guarantee": f"{bounded(figures.epsilon)} {at_delta}",
+        "Training": f"DP-SGD on {setting(scenario.dataset_size)} records, {describe(scenario.run)}",
+        "Trust model": "Central: whoever trains sees the data. The model and every noisy update "
+        "may be public",
+        "Privacy unit": "One record" if size == 1 else f"One person, with up to {size} records",
+        "Neighbouring relation": relation,
+        "Sampling": sampling,
+        "Without credit for sampling": f"{bounded(figures.unsampled_epsilon)} {at_delta} for a "
+        f"unit that is {unsampled}, if each run uses a record at most {uses}",
+        "Training runs counted": f"{runs}. This must include all tuning, and none may have less "
+        "noise, a larger batch or more steps",
+        "Accountant": "Privacy-loss distribution, as an upper bound",
+        "Membership advantage": f"At most {figures.advantage}",
+        "Reconstruction floor": _floor(
+            figures.floor,
+            f"on {_measured(figures)}{confidence}, for independent records. The share is an "
+            f"estimate. {coverage(profile)}".rstrip(". "),
+        ),
+        **({} if scenario.is_example("training_error") else {OVERFITTING: _overfitting(figures)}),
+        "Computed with": f"dpscope {dpscope.__version__}",
+    }
+    return rows | {"Warnings": " ".join(figures.warnings) or "None"}
+
+
+def statement_rows(every: list[Figures]) -> dict[str, list[str]]:
+    """One cell for each scenario, or one for all where they agree."""
+    columns = [facts(figures) for figures in every]
+    rows = {
+        name: [column.get(name, "No training error was given") for column in columns]
+        for name in max(columns, key=len)
+    }
+    return {
+        name: [f"All: {cells[0]}"] if len(set(cells)) == 1 < len(cells) else cells
+        for name, cells in rows.items()
+    }
+
+
+def not_guaranteed(every: list[Figures]) -> list[str]:
+    scenarios = [figures.answers.scenario for figures in every]
+    limits = [
+        "Facts about a whole population can still be learned, and applied to anyone.",
+        "Whoever holds the data sees all of it. Leaks, logs, bugs in training and microbatching "
+        "are not covered.",
+        "Other models, statistics or tuning runs on the same data add to the risk. So does an "
+        "exact figure from the data, such as a training error or a score that picked the best run.",
+    ]
+    if any(scenario.group_size == 1 for scenario in scenarios):
+        limits.append("People with several records, or with relatives in the data, get less cover.")
+    if any(scenario.sampling == "poisson" for scenario in scenarios):
+        limits.append(
+            "The figures need random (Poisson) batches. Ordinary shuffling does not earn them."
+        )
+    if any((s.sampling, s.neighbours) == ("poisson", "add_remove") for s in scenarios):
+        limits.append(
+            "The exact number of records can show whether someone is in the data. Publish a round "
+            "number, or state the guarantee for replacing a record."
+        )
+    if any(scenario.sampling == "fixed" for scenario in scenarios):
+        limits.append(f"“Each record once an epoch” does not cover {AFRESH}.")
+    if any(is_zeroed(scenario.sampling, scenario.neighbours) for scenario in scenarios):
+        limits.append(
+            "A zeroed record keeps its place in a batch, and adds nothing. Telling members from "
+            "people who were really left out can be easier."
+        )
+    if profile := every[-1].answers.profile.result:
+        limits.append(
+            f"The floor is an average, and its percentage an estimate. {UNKNOWN[profile.space]}"
+        )
+    return limits
+
+
+def _measured(figures: Figures) -> str:
+    """The data, and the space unless that goes without saying."""
+    profile, name = figures.answers.profile.result, figures.answers.data_name
+    spaces = {
+        "region": "the marked region of {}",
+        "lpips": "{}, in LPIPS",
+        "labels": "the labels of {}",
+    }
+    return spaces.get(profile.space if profile else "", "{}").format(name)
+
+
+def _overfitting(figures: Figures) -> str:
+    found = figures.generalization
+    if found.figure is None:
+        return found.absent
+    return (
+        f"With {training_error(figures.answers.scenario)}, error on new data is at most "
+        f"{found.figure}, at {percent_setting(CONFIDENCE)} confidence, for independent records "
+        "like the new data and settings fixed beforehand. This is no forecast of accuracy: more "
+        "noise narrows the gap, and usually raises the training error"
+    )
+
+
+def _floor(statement: Statement, condition: str) -> str:
+    if statement.figure is None:
+        return statement.absent
+    return f"At least {statement.figure} {statement.unit}, {condition}"

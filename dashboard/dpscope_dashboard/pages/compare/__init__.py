@@ -1,0 +1,1 @@
+"""Compare: which of two mechanisms is safer?"""

@@ -1,0 +1,1 @@
+"""Mechanism design: what is the best mechanism against bounded knowledge?"""

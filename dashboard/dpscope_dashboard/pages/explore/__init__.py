@@ -1,0 +1,1 @@
+"""Explore: what does this run protect, at a glance?"""

@@ -1,0 +1,1 @@
+"""Generalization: how far can true error exceed training error?"""

@@ -1,0 +1,25 @@
+"""The run as code for other libraries."""
+
+from dpscope_dashboard.pages.privacy import snippets
+from dpscope_dashboard.pages.privacy.settings import PrivacyState
+from dpscope_dashboard.ui.cards import panel
+from dpscope_dashboard.ui.controls import copy_button
+from dpscope_dashboard.ui.nodes import Node, element
+
+
+def tab(state: PrivacyState) -> Node:
+    answers = state.answers
+    differences = panel(
+        "Why they can print another ε than this page",
+        *(element("p.note", reason) for reason in snippets.DIFFERENCES),
+    )
+    check = _program("Check ε with dp-accounting", snippets.dp_accounting(answers))
+    return element(
+        "div.row",
+        _program("Train it with Opacus", snippets.opacus(answers)),
+        element("div.column", check, differences),
+    )
+
+
+def _program(title: str, program: str) -> Node:
+    return panel(title, element("pre.code", program, tabindex=0), tool=copy_button())

@@ -1,0 +1,86 @@
+"""From a target for ε, an attack or the floor back to a setting. `calibrate` shares this."""
+
+import dataclasses
+from typing import Any
+
+import dpscope
+from dpscope.planning.targets import COMPANIONS, Target
+from dpscope_dashboard.answers.answers import Answers
+from dpscope_dashboard.answers.floor_statements import coverage
+from dpscope_dashboard.answers.solving import Solution, worded
+from dpscope_dashboard.answers.statements import privacy
+from dpscope_dashboard.pages.privacy.settings import PrivacySettings
+from dpscope_dashboard.text.rounding import (
+    percent_down,
+    percent_setting,
+    percent_up,
+    setting,
+    up,
+)
+from dpscope_dashboard.text.statement import Statement
+
+
+def target_options(answers: Answers, asked: PrivacySettings) -> dict[str, Any]:
+    """The target that is asked for, as the engine's keyword arguments."""
+    scenario, name = answers.scenario, asked.target
+    options = {name: getattr(asked, f"target_{name}")}
+    if name == "relative_error":
+        status = answers.profile
+        if status.result is None:
+            raise status.error or ValueError("The data’s profile is not ready yet.")
+        options["profile"] = status.result
+    elif companion := COMPANIONS.get(name):
+        options[companion] = getattr(scenario, companion)
+    return options
+
+
+def target_of(answers: Answers, asked: PrivacySettings) -> Target:
+    options: Any = target_options(answers, asked)
+    return Target.of(options)
+
+
+def solve(answers: Answers, asked: PrivacySettings) -> Solution:
+    """Raise `ValueError`, with the reason, if no value can meet the target."""
+    scenario = answers.scenario
+    rate, noise = scenario.sampling_rate, scenario.noise_multiplier
+    options = target_options(answers, asked) | dataclasses.asdict(scenario.assumptions)
+    if asked.solve_for == "noise_multiplier":
+        value = dpscope.calibrate_noise(sampling_rate=rate, steps=scenario.steps, **options)
+    elif asked.solve_for == "epochs":
+        value = dpscope.calibrate_epochs(sampling_rate=rate, noise_multiplier=noise, **options)
+    else:
+        size, epochs = scenario.dataset_size, scenario.epochs
+        value = dpscope.calibrate_batch_size(
+            dataset_size=size, epochs=epochs, noise_multiplier=noise, **options
+        )
+    return Solution.of(scenario, target_of(answers, asked), asked.solve_for, value)
+
+
+def _measured(answers: Answers, target: str, value: float, *, is_target: bool = False) -> str:
+    """A value of the target's measure in words. A result is rounded to its safe side."""
+    scenario = answers.scenario
+    number, ceiling, floor = (
+        (setting, percent_setting, percent_setting) if is_target else (up, percent_up, percent_down)
+    )
+    return {
+        "epsilon": f"ε ≤ {number(value)} at δ = {setting(scenario.delta)}",
+        "advantage": f"an advantage of at most {ceiling(value)}",
+        "tpr": f"at most {ceiling(value)} caught at {percent_setting(scenario.fpr)} false alarms",
+        "relative_error": f"a floor of {floor(value)} on {answers.data_name}",
+    }[target]
+
+
+def statement(answers: Answers, solution: Solution) -> Statement:
+    wanted = _measured(answers, solution.target.name, solution.target.value, is_target=True)
+    achieved = _measured(answers, solution.target.name, solution.achieved)
+    warnings: tuple[str, ...] = ()
+    if solution.target.name == "epsilon":
+        warnings = privacy(Answers(solution.scenario)).warnings
+    elif solution.target.is_floor and (profile := answers.profile.result):
+        achieved += (
+            f". That is a mean over independent, wholly unknown records, at "
+            f"{percent_setting(profile.confidence)} confidence, and the percentage is an "
+            f"estimate. {coverage(profile)}"
+        ).rstrip(". ")
+        warnings = answers.data_warnings
+    return worded(solution, wanted=wanted, achieved=achieved, warnings=warnings)

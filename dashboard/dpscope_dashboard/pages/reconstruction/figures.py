@@ -1,0 +1,123 @@
+"""The reconstruction floor against ε, against leakage, and under real attacks."""
+
+import numpy as np
+
+import dpscope
+from dpscope import SourceProfile
+from dpscope.core.arrays import Floats
+from dpscope.core.parameters import NOISE_MULTIPLIER
+from dpscope.measures.epsilon import upper_epsilon
+from dpscope.reconstruction.attacks.outcomes import ATTACKS, Trial
+from dpscope.reconstruction.floor import each_bound, floor_at
+from dpscope_dashboard.answers.answers import Answers
+from dpscope_dashboard.answers.attacking import measured
+from dpscope_dashboard.scenario.scenario import Scenario
+from dpscope_dashboard.text.rounding import percent_down, setting, up
+from dpscope_dashboard.ui import style
+from dpscope_dashboard.ui.nodes import Figure
+
+_NOISES = (0.25, 0.3, 0.36, 0.42, 0.47, 0.54, 0.64, 0.8, 1.1, 1.8, 4, 12, 40, 150, 600)
+"""Where the floor is set against ε. They crowd where both change fast."""
+_EPSILONS = (0.1, 300)
+_LEAKAGES = np.geomspace(1e-3, 30, 90)
+_FLOOR_AXIS = {"range": [0, 1.08], "tickformat": ".0%", "dtick": 0.25}
+_SYMBOLS = {"inversion": "square", "prior_aware": "circle", "matching": "triangle-up"}
+
+
+def epsilon_figure(answers: Answers, profile: SourceProfile) -> Figure:
+    """Along the noise, with the other settings as they are."""
+    scenario = answers.scenario
+    points: list[tuple[float, float, float]] = []
+    noises = sorted({*_NOISES, scenario.noise_multiplier or NOISE_MULTIPLIER.low})
+    runs = [
+        scenario.assumptions.mechanism(scenario.sampling_rate, s, scenario.steps) for s in noises
+    ]
+    found = [dpscope.reconstruction_floor(run, profile).relative_error for run in runs]
+    # ε is the slow part. One point with no floor, and one left of the chart, are enough.
+    for place in range(max(found.count(0) - 1, 0), len(noises)):
+        epsilon = upper_epsilon(runs[place], delta=scenario.delta)
+        points.insert(0, (max(epsilon, 1e-9), found[place], noises[place]))
+        if epsilon < _EPSILONS[0]:
+            break
+    epsilons, floors, _ = np.array(points).T
+    hover = [f"σ = {setting(s)}: ε ≤ {up(e)}, floor ≥ {percent_down(f)}" for e, f, s in points]
+    curve = style.line(epsilons, floors, name="Floor", colour=style.RUN)
+    here = floor_at(profile, dpscope.information_leakage(scenario.mechanism)).relative_error
+    return style.figure(
+        [
+            curve | {"hovertext": hover, "hoverinfo": "text"},
+            _here(answers.epsilon, here, _EPSILONS),
+        ],
+        x=_log_axis(_EPSILONS, "Privacy budget ε, as the noise changes"),
+        y={**_FLOOR_AXIS, "title": style.title("Floor ρ")},
+        showlegend=False,
+    )
+
+
+def leakage_figure(profile: SourceProfile, leakage: float) -> Figure:
+    traces = [
+        style.line(
+            _LEAKAGES,
+            _floors(bound, _LEAKAGES),
+            name=name,
+            colour=style.RUN,
+            dash="solid" if name == "Pairs" else "dash",
+        )
+        for name, bound in each_bound(profile).items()
+    ]
+    span = float(_LEAKAGES[0]), float(_LEAKAGES[-1])
+    return style.figure(
+        [*traces, _here(leakage, floor_at(profile, leakage).relative_error, span)],
+        x=_log_axis(span, "Leakage about a record (nats)"),
+        y={**_FLOOR_AXIS, "title": style.title("Floor ρ")},
+        showlegend=True,
+        legend=style.legend(x=0.02, y=0.02, xanchor="left", yanchor="bottom"),
+    )
+
+
+def attacks_figure(scenario: Scenario, profile: SourceProfile, trial: Trial) -> Figure:
+    noises = [noise or NOISE_MULTIPLIER.low for noise in trial.by_noise]  # A log axis has no 0.
+    span = min(noises) / 1.4, max(noises) * 1.4
+    between = np.geomspace(min(noises), max(noises), 48)
+    rate, steps = scenario.sampling_rate, scenario.steps
+    runs = (scenario.assumptions.mechanism(rate, noise, steps) for noise in between.tolist())
+    floors = _floors(profile, np.array([dpscope.information_leakage(run) for run in runs]))
+    floor = style.line(between, floors, name="The floor", colour=style.RUN)
+    traces = [floor | {"fill": "tozeroy", "fillcolor": style.tint(style.RUN)}]
+    for name, label in ATTACKS.items():
+        found = [outcomes[name] for outcomes in trial.by_noise.values()]
+        errors = np.array([each.relative_error for each in found])
+        traces.append(
+            style.line(np.array(noises), errors, name=label, colour=style.HERE, dash="dot")
+            | {
+                "mode": "lines+markers",
+                "meta": {"x": list(trial.by_noise)},
+                "marker": {"symbol": _SYMBOLS[name], "size": 9},
+                "error_y": {"array": [each.relative_error_se for each in found], "width": 3},
+                "hovertext": [f"{label}: {measured(each)}" for each in found],
+                "hoverinfo": "text",
+            }
+        )
+    return style.figure(
+        traces,
+        x=_log_axis(span, "Noise multiplier σ"),
+        y={**_FLOOR_AXIS, "range": [0, 1.15], "title": style.title("Error ρ")},
+        legend=style.legend(x=0.02, y=0.02, xanchor="left", yanchor="bottom"),
+        shapes=[style.rule(y=1) | {"label": {"text": "Blind guess", "textposition": "start"}}],
+    )
+
+
+def _floors(profile: SourceProfile, leakages: Floats) -> Floats:
+    return np.array([floor_at(profile, leakage).relative_error for leakage in leakages.tolist()])
+
+
+def _here(x: float, floor: float, span: tuple[float, float]) -> Figure:
+    """A run that is off the chart rests at its edge."""
+    side = "top left" if x > span[1] / 10 else "top right"
+    return style.marker(
+        min(max(x, span[0]), span[1]), floor, text="This run", colour=style.HERE, side=side
+    )
+
+
+def _log_axis(span: tuple[float, float], title: str) -> Figure:
+    return {**style.log_range(*span), "title": style.title(title), **style.log_ticks(*span)}

@@ -1,0 +1,24 @@
+"""The Reconstruction page's own settings."""
+
+from dataclasses import dataclass
+
+from dpscope.core.parameters import Choice
+from dpscope.reconstruction.attacks.outcomes import ATTACKS
+from dpscope_dashboard.scenario.settings import Settings, stored
+from dpscope_dashboard.ui.state import State
+
+RECONSTRUCTION_TAB = Choice(
+    name="reconstruction_tab",
+    label="Topic",
+    options={"floor": "The floor", "attacks": "Real attacks", "data": "Your data"},
+)
+ATTACK = Choice(name="attack", label="Attack", options={"best": "The best attack", **ATTACKS})
+
+
+@dataclass(frozen=True, kw_only=True)
+class ReconstructionSettings(Settings):
+    reconstruction_tab: str = stored(RECONSTRUCTION_TAB, "floor", since=2)
+    attack: str = stored(ATTACK, "best", since=2)
+
+
+ReconstructionState = State[ReconstructionSettings]

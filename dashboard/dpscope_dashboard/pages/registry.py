@@ -1,0 +1,15 @@
+"""The one list of pages. Routes, the top bar, links and scenario files all follow from it."""
+
+from dpscope_dashboard.ui.page import Pages
+
+PAGES = Pages(
+    "dpscope_dashboard.pages",
+    "explore",
+    "privacy",
+    "reconstruction",
+    "generalization",
+    "compare",
+    "brief",
+    "learn",
+    "design",
+)

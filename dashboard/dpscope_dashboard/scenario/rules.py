@@ -1,0 +1,70 @@
+"""The rules for those settings of a scenario that the engine does not declare."""
+
+import dataclasses
+import re
+import reprlib
+import unicodedata
+from typing import ClassVar
+
+from dpscope.core import parameters
+from dpscope.core.parameters import Choice
+from dpscope.mechanisms.sampling import NEIGHBOURS, SAMPLING
+from dpscope.reconstruction.catalogue import SOURCES
+from dpscope_dashboard.scenario.mechanism_spec import MechanismSpecRule
+from dpscope_dashboard.scenario.region import RegionRule
+
+MAX_TITLE = 80
+OWN_PREFIX = "own-"
+OWN_NAME = OWN_PREFIX + "[0-9a-f]{12}"
+"""The pattern of the names that a viewer's own data gets."""
+
+
+class _TitleRule:
+    name, label = "title", "Title"
+    help = "A name for this scenario in the brief and its exports."
+
+    def check(self, value: object) -> str:
+        plain = isinstance(value, str) and not any(
+            unicodedata.category(character) in ("Cc", "Cs") for character in value
+        )
+        if not plain or len(str(value)) > MAX_TITLE:
+            raise ValueError(
+                f"title must be one line of at most {MAX_TITLE} characters, "
+                f"got {reprlib.repr(value)}."
+            )
+        return str(value).strip()
+
+    parse = check
+
+
+class _DataRule:
+    """A bundled source, or the name that an upload was given."""
+
+    name, label = "profile", "Data"
+    options: ClassVar = {name: source.title for name, source in SOURCES.items()}
+
+    def check(self, value: object) -> str:
+        if isinstance(value, str) and re.fullmatch(OWN_NAME, value):
+            return value
+        return Choice(name=self.name, label=self.label, options=self.options).check(value)
+
+    parse = check
+
+
+TITLE = _TitleRule()
+DATA = _DataRule()
+REGION = RegionRule()
+BASELINE = MechanismSpecRule(name="baseline", label="Baseline")
+FPR = dataclasses.replace(parameters.FPR, low=1e-9, high_excluded=True)
+BLIND_GUESS = dataclasses.replace(
+    FPR,
+    name="blind_guess",
+    label="Blind-guess chance",
+    help="The chance of naming the right record without seeing the model.",
+)
+TRAINING_ERROR_SOURCE = Choice(
+    name="training_error_source",
+    label="Source of the training error",
+    options={"example": "An example", "entered": "Entered", "lab": "The training lab"},
+)
+ASSUMPTIONS = (SAMPLING, NEIGHBOURS, parameters.GROUP_SIZE, parameters.RUNS)

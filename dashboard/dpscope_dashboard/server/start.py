@@ -1,0 +1,74 @@
+"""Starting the dashboard: Streamlit, the live routes, and settings that keep it private."""
+
+import contextlib
+import threading
+import webbrowser
+from collections.abc import AsyncIterator, Sequence
+from typing import Any
+
+import streamlit as st
+from starlette.middleware import Middleware
+from starlette.types import ASGIApp, Receive, Scope, Send
+
+from dpscope_assets import ASSETS
+from dpscope_dashboard.app import show
+from dpscope_dashboard.pages.registry import PAGES
+from dpscope_dashboard.server.guard import WILDCARDS, SameOriginOnly
+from dpscope_dashboard.server.routes import live_routes
+from dpscope_dashboard.session.jobs import CLOSING
+from dpscope_dashboard.session.priority import favour_frames
+
+CONFIG: dict[str, Any] = {
+    "theme.base": str(ASSETS / "theme.toml"),
+    "browser.gatherUsageStats": False,
+    "client.showErrorDetails": "none",
+    "client.showErrorLinks": False,
+    "client.toolbarMode": "viewer",
+    # The welcome message looks up this machine's public address.
+    "logger.hideWelcomeMessage": True,
+    # A full garbage collection after every rerun would stall the sliders for about 100 ms.
+    "runner.postScriptGC": False,
+    "server.fileWatcherType": "none",
+    "server.headless": True,
+}
+
+
+def _plain_on_loopback(app: ASGIApp) -> ASGIApp:
+    """Within one machine, compressing a reply takes longer than sending it."""
+
+    async def handle(scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] == "http" and (scope["client"] or [""])[0] in ("127.0.0.1", "::1"):
+            kept = [header for header in scope["headers"] if header[0] != b"accept-encoding"]
+            scope = {**scope, "headers": kept}
+        await app(scope, receive, send)
+
+    return handle
+
+
+def serve(*, host: str, port: int | None, open_browser: bool, names: Sequence[str] = ()) -> None:
+    """Run until interrupted. Viewers may also reach it under `names`."""
+
+    @contextlib.asynccontextmanager
+    async def announce(_: st.App) -> AsyncIterator[None]:
+        name = "localhost" if host in WILDCARDS else f"[{host}]" if ":" in host else host
+        url = f"http://{name}:{st.get_option('server.port')}"
+        print(f"dpscope is at {url} (Ctrl+C stops it)", flush=True)
+        if open_browser:
+            threading.Thread(target=webbrowser.open, args=(url,), daemon=True).start()
+        yield
+        CLOSING.set()
+
+    favour_frames()
+    app = st.App(
+        show,
+        lifespan=announce,
+        routes=live_routes(PAGES),
+        middleware=[
+            Middleware(SameOriginOnly, host=host, names=names),
+            Middleware(_plain_on_loopback),
+        ],
+    )
+    with contextlib.suppress(KeyboardInterrupt):
+        app.run(
+            config={**CONFIG, "server.address": host, **({"server.port": port} if port else {})}
+        )

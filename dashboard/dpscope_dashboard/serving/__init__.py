@@ -1,1 +1,0 @@
-"""The server, its background jobs, and what it keeps for each viewer."""

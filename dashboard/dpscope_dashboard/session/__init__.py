@@ -1,0 +1,1 @@
+"""One viewer's uploads, results and jobs. They live only in memory."""

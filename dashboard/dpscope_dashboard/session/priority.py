@@ -1,0 +1,32 @@
+"""Frames come first, and background jobs get the time between them."""
+
+import sys
+import threading
+import time
+from contextvars import ContextVar
+
+CALM = threading.Event()
+"""Set while no frame is being drawn or waiting its turn."""
+CALM.set()
+PAUSE_RATIO = 9
+"""A job pauses for at most this many times as long as it has worked, so it never starves."""
+LONGEST_PAUSE = 3
+"""In seconds."""
+_WORKING_SINCE: ContextVar[float | None] = ContextVar("working_since", default=None)
+"""None on a thread that never pauses."""
+
+
+def begin(*, gives_way: bool) -> None:
+    """Call this on a job's thread, as the job starts."""
+    _WORKING_SINCE.set(time.monotonic() if gives_way else None)
+
+
+def give_way() -> None:
+    if (since := _WORKING_SINCE.get()) is not None:
+        CALM.wait(min(PAUSE_RATIO * (time.monotonic() - since), LONGEST_PAUSE))
+        _WORKING_SINCE.set(time.monotonic())
+
+
+def favour_frames() -> None:
+    """A frame lets go of Python's lock at every array, and a job would keep it 5 ms each time."""
+    sys.setswitchinterval(2e-4)

@@ -1,0 +1,56 @@
+"""The sessions of all viewers, and the limits on them together."""
+
+import threading
+import time
+
+from dpscope_dashboard.session.jobs import CLOSING
+from dpscope_dashboard.session.session import Session
+
+IDLE_SECONDS = 3600
+"""A session that has not been used for this long is cleared."""
+MOST_SESSIONS = 1024
+"""Beyond this the least recently used go, and first those that hold nothing."""
+MOST_BYTES = 2**31
+"""Of all viewers' records together."""
+
+
+class Sessions:
+    """The sessions of all viewers, each behind a random token that its browser tab keeps."""
+
+    def __init__(self) -> None:
+        self._sessions: dict[str, Session] = {}
+        self._lock = threading.Lock()
+        threading.Thread(target=self._tidy, name="dpscope-sessions", daemon=True).start()
+
+    def get(self, token: str) -> Session:
+        self.clear_idle()
+        with self._lock:
+            session = self._sessions[token] = (
+                self._sessions.pop(token) if token in self._sessions else Session()
+            )
+            session.last_used = time.monotonic()
+        return session
+
+    def clear_idle(self) -> None:
+        now = time.monotonic()
+        with self._lock:
+            idle = [
+                key for key, each in self._sessions.items() if now - each.last_used > IDLE_SECONDS
+            ]
+            if len(self._sessions) - len(idle) >= MOST_SESSIONS:
+                idle.append(min(self._sessions, key=lambda key: not self._sessions[key].is_empty))
+            for key in set(idle):
+                self._sessions.pop(key).clear()
+
+    def room(self) -> int:
+        """How many more bytes of records the server can hold."""
+        with self._lock:
+            uploads = [
+                upload for each in self._sessions.values() for upload in list(each.uploads.values())
+            ]
+        return MOST_BYTES - sum(upload.nbytes for upload in uploads)
+
+    def _tidy(self) -> None:
+        """Uploads must go on a server that nobody is using, too."""
+        while not CLOSING.wait(60):
+            self.clear_idle()

@@ -1,0 +1,1 @@
+"""Numbers and sentences for display, and the glossary."""

@@ -1,0 +1,31 @@
+"""An answer in words, as a page, an export and the command all show it."""
+
+import math
+from dataclasses import dataclass
+
+from dpscope_dashboard.text.rounding import up
+
+NO_GUARANTEE = "No guarantee at these settings"
+NOT_COVERED = "Not covered"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Statement:
+    """One answer. It reads as `lead` `figure` `unit`, or as `absent` without a figure."""
+
+    title: str
+    lead: str
+    figure: str | None
+    unit: str
+    detail: str | None = None
+    """A second figure, which the first rests on."""
+    sentence: str
+    assumptions: str
+    warnings: tuple[str, ...] = ()
+    absent: str = NO_GUARANTEE
+    busy: bool = False
+    """Whether the answer is still being worked out."""
+
+
+def bounded(epsilon: float) -> str:
+    return "ε = ∞" if math.isinf(epsilon) else f"ε ≤ {up(epsilon)}"

@@ -1,0 +1,1 @@
+"""The one live component, and the parts from which pages are built."""

@@ -1,0 +1,82 @@
+"""One exchange with the browser: apply a change to a link's settings, and draw the result.
+
+The link is all of the state, but for the viewer's own `Session`.
+"""
+
+from typing import TypedDict
+
+from dpscope_dashboard.scenario.choices import Choices
+from dpscope_dashboard.scenario.link import read_link, write_link
+from dpscope_dashboard.session.session import Session
+from dpscope_dashboard.ui import notices
+from dpscope_dashboard.ui.changes import ACCEPT_LINK, Change, meaning
+from dpscope_dashboard.ui.controls import button, run_controls
+from dpscope_dashboard.ui.nodes import Node, element
+from dpscope_dashboard.ui.page import Pages
+from dpscope_dashboard.ui.refusals import in_page_words, show_refusal
+from dpscope_dashboard.ui.state import State
+
+
+class Frame(TypedDict):
+    link: str
+    tree: Node
+    notice: notices.Notice | None
+    new_place: bool
+    """Whether the change earns an entry in the browser's history, as a move to a lesson does."""
+
+
+def draw(
+    pages: Pages,
+    name: str,
+    link: str,
+    change: Change | None = None,
+    session: Session | None = None,
+) -> Frame:
+    """Raise `ValueError` only for a change that no control of the page could have sent."""
+    link = link.encode(errors="backslashreplace").decode()  # A faulty one is sent back.
+    page, (before, problems) = pages[name], read_link(link, pages.opening)
+    state, notice, refusal = State(before, session or Session(), page.settings), None, None
+    is_moving = change is not None and change.kind == "history"
+    if change is not None:
+        apply = meaning(change, page, pages.opening)
+        try:
+            state = apply(state)
+        except ValueError as error:
+            refusal = in_page_words(str(error), before)
+            notice = notices.refusal(refusal)
+        else:
+            notice = notices.notice_of(change, before, state.choices)
+            problems = problems if is_moving else []
+    body = _link_problems(problems) if problems else page.body(state)
+    controls = (
+        page.controls(state) if page.controls else run_controls(state, page.boxes, page.tools)
+    )
+    tree = element("div.page", page.header(state), controls, body)
+    if change and refusal:
+        show_refusal(tree, change.name, refusal)
+    return Frame(
+        link=link if problems else write_link(state.choices),
+        tree=tree,
+        notice=notice,
+        new_place=not is_moving and _places(before) != _places(state.choices),
+    )
+
+
+def _places(choices: Choices) -> list[object]:
+    return [each.place(choices[key]) for key, each in choices.settings.items() if each.place]
+
+
+def _link_problems(problems: list[str]) -> Node:
+    """A faulty link gets no answers: they would be about a run that its sender never chose."""
+    return element(
+        "section.card.link-problems",
+        element("h2", "This link cannot be opened as it is"),
+        element("ul", *(element("li", problem) for problem in problems)),
+        element(
+            "p",
+            "The link’s other settings are kept, and the opening run’s stand in for the faulty "
+            "ones. Change any setting to see the answers, or go on with those shown.",
+        ),
+        button("Go on with these settings", action=ACCEPT_LINK),
+        role="alert",
+    )

@@ -1,0 +1,42 @@
+"""Saying why a change was not made, in the page's own words."""
+
+import re
+from collections.abc import Iterator
+
+from dpscope.core.parameters import BATCH_SIZE
+from dpscope.planning.targets import TARGETS
+from dpscope_dashboard.scenario.choices import Choices
+from dpscope_dashboard.ui.nodes import Child, Node, element
+
+# A name without an underscore is also a plain word, and is a name only where it leads.
+_NAMES = re.compile(r"^\w+|\b[a-z]+(_[a-z]+)+\b")
+
+
+def in_page_words(message: str, choices: Choices) -> str:
+    """The engine names arguments, and the page has labels."""
+    labels = {
+        **{name: rule.label.removeprefix("Target ") for name, rule in TARGETS.items()},
+        **{key: setting.rule.label for key, setting in choices.settings.items()},
+        BATCH_SIZE.name: BATCH_SIZE.label,
+    }
+    text = _NAMES.sub(
+        lambda name: labels[name[0]].lower() if name[0] in labels else name[0], message
+    )
+    return text[0].upper() + text[1:] if text[0].isascii() else text
+
+
+def show_refusal(tree: Node, name: str, text: str) -> None:
+    """Put `text` at the control `name`, or else under the page's title."""
+    for node in _nodes(tree):
+        if node["attributes"].get("data-control") == name:
+            text += f" It stays at {node['attributes']['data-shown']}."
+            node["children"][-2] = element("p.problem", text, role="alert")
+            return
+    tree["children"][0]["children"].append(element("p.problem.lesson", text, role="alert"))
+
+
+def _nodes(node: Child) -> Iterator[Node]:
+    if isinstance(node, dict):
+        yield node
+        for child in node["children"]:
+            yield from _nodes(child)

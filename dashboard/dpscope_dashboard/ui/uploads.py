@@ -1,0 +1,72 @@
+"""Uploads of records, profiles and scenarios, on whichever page they were made."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+from dpscope.records.limits import MAX_INPUT_BYTES
+from dpscope_dashboard.answers.data import with_data
+from dpscope_dashboard.session.scenario_file import is_scenario, read_scenario
+from dpscope_dashboard.session.session import Session
+from dpscope_dashboard.session.upload import Files, Upload
+from dpscope_dashboard.ui.page import Arrival, Pages, Receiver
+from dpscope_dashboard.ui.state import State
+
+CUT_SHORT = "The upload did not arrive whole, so what was here before is still shown. Try again."
+MOST_ARRIVALS = 4
+"""Of those that no frame has claimed, as when their tab was reloaded, the oldest go."""
+NAMES_BYTES = 2**26
+"""Room for the names of the files."""
+
+
+def data_receiver(pages: Pages, room: Callable[[], int]) -> Receiver:
+    """`room` says how many more bytes of records the server can hold."""
+
+    def read(files: Files, session: Session) -> Arrival:
+        if is_scenario(files):
+            saved = read_scenario(*files[0], pages.opening, pages.kinds_of_work)
+            return Arrival(lambda state: state.with_choices(saved.open_in(state.session)))
+        upload = Upload.read(files)
+        if upload.nbytes > room():
+            raise ValueError(
+                "The server has no room for more records now. Forget an earlier upload, or try a "
+                "sample."
+            )
+        session.add(upload)
+        return Arrival(partial(choose_data, name=upload.name))
+
+    too_large = f"The upload is past the limit of {MAX_INPUT_BYTES // 2**30} GiB. Use a sample."
+    return Receiver(read, MAX_INPUT_BYTES + NAMES_BYTES, too_large)
+
+
+def receive(receiver: Receiver, files: Files, session: Session, ticket: str = "") -> str | None:
+    """Read an upload, and leave the result for the frame with its ticket. Returns any problem."""
+    try:
+        arrival = receiver.read(files, session)
+    except ValueError as error:
+        arrival = refused(str(error))
+    leave(arrival, session, ticket)
+    return arrival.problem
+
+
+def leave(arrival: Arrival, session: Session, ticket: str) -> None:
+    session.arrivals[ticket] = arrival
+    for old in list(session.arrivals)[:-MOST_ARRIVALS]:
+        session.arrivals.pop(old, None)
+
+
+def claim(ticket: str, state: State[Any]) -> State[Any]:
+    """Act on the upload with this ticket, and never on one that another request left."""
+    arrival: Arrival = state.session.arrivals.pop(ticket, refused(CUT_SHORT))
+    return arrival.apply(state)
+
+
+def refused(problem: str) -> Arrival:
+    def refuse(_: State[Any]) -> State[Any]:
+        raise ValueError(problem)
+
+    return Arrival(refuse, problem)
+
+
+def choose_data(state: State[Any], name: str) -> State[Any]:
+    return state.with_scenario(with_data(state.scenario, state.session, name))

@@ -1,0 +1,59 @@
+"""What stands in for a result that is on its way, was cancelled, or cannot be had."""
+
+from typing import Any
+
+from dpscope.reconstruction.backbone import MEGABYTES, URL, MissingWeightsError
+from dpscope_dashboard.session.jobs import Status
+from dpscope_dashboard.ui.cards import panel
+from dpscope_dashboard.ui.controls import button
+from dpscope_dashboard.ui.nodes import Node, element
+from dpscope_dashboard.ui.state import State
+
+
+def stand_in(title: str, status: Status[Any], note: str = "") -> Node:
+    """`note` says what the wait is for."""
+    if status.busy:
+        bar = element("progress", value=status.progress, aria_label="Progress", aria_busy=True)
+        purpose = element("p.note", note) if note else None
+        return panel(f"{title}…", bar, purpose, tool=button("Cancel", action="cancel"))
+    if isinstance(status.error, MissingWeightsError):
+        return panel(
+            "LPIPS needs AlexNet’s weights",
+            element(
+                "p.note",
+                f"dpscope can fetch them ({MEGABYTES} MB) from {URL}, which is the only time that "
+                "it uses the network. Or save that file yourself, and start dpscope with "
+                "--lpips-weights FILE. The published LPIPS profiles, in the Data menu, need no "
+                "weights.",
+            ),
+            tool=button("Download the weights", action="download", main=True),
+        )
+    reason = element("p.note", str(status.error or "You cancelled it."), data_testid="reason")
+    return panel(f"{title}: no result", reason, tool=button("Try again", action="retry"))
+
+
+def not_covered() -> Node:
+    advice = "Set “Records a person” to 1 on the Privacy page, if that is true of your data."
+    return panel("Several records a person are not covered", element("p.note", advice))
+
+
+def _cancel(state: State[Any]) -> State[Any]:
+    state.session.may_download = False
+    for jobs in state.session.all_jobs:
+        jobs.cancel()
+    return state
+
+
+def _retry(state: State[Any]) -> State[Any]:
+    state.session.may_download = False
+    for jobs in state.session.all_jobs:
+        jobs.retry()
+    return state
+
+
+def _download(state: State[Any]) -> State[Any]:
+    _retry(state).session.may_download = True
+    return state
+
+
+ACTIONS = {"cancel": _cancel, "retry": _retry, "download": _download}

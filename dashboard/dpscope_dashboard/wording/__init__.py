@@ -1,1 +1,0 @@
-"""Results in words, rounded to their safe side."""

@@ -1,1 +1,0 @@
-"""From a scenario to the engine's results, in a frame or in the background."""
