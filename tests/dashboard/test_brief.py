@@ -132,9 +132,9 @@ def test_three_scenarios_side_by_side():
     for noise in (1, 2, 3):
         kept = after("action", "keep", "", **NO_IMAGES, noise_multiplier=noise, kept=kept)["kept"]
     assert [run.noise_multiplier for run in kept] == [1, 2]
-    swapped = after("action", "kept.0.edit", "", **NO_IMAGES, noise_multiplier=9, kept=kept)
+    swapped = after("action", "other.0.edit", "", **NO_IMAGES, noise_multiplier=9, kept=kept)
     assert [s.noise_multiplier for s in (*swapped["kept"], swapped.scenario)] == [9, 2, 1]
-    assert len(after("action", "kept.1.drop", "", **NO_IMAGES, kept=kept)["kept"]) == 1
+    assert len(after("action", "other.1.drop", "", **NO_IMAGES, kept=kept)["kept"]) == 1
     found = json.loads(files(**NO_IMAGES, kept=kept)["brief.json"])["scenarios"]
     assert [each["noise_multiplier"] for each in found] == [1, 2, 1.1]
 

@@ -38,8 +38,8 @@ def _plain_on_loopback(app: ASGIApp) -> ASGIApp:
 
     async def handle(scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] == "http" and (scope["client"] or [""])[0] in ("127.0.0.1", "::1"):
-            kept = [header for header in scope["headers"] if header[0] != b"accept-encoding"]
-            scope = {**scope, "headers": kept}
+            others = [header for header in scope["headers"] if header[0] != b"accept-encoding"]
+            scope = {**scope, "headers": others}
         await app(scope, receive, send)
 
     return handle

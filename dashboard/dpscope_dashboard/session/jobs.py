@@ -1,4 +1,4 @@
-"""Slow work, kept off the sliders' path. A view polls for it, and it ends when nobody does."""
+"""Slow work, kept off the sliders' path. A page polls for it, and it ends when nobody does."""
 
 import threading
 import time

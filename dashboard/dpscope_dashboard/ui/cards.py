@@ -1,4 +1,4 @@
-"""Building blocks for a view's answers."""
+"""Building blocks for a page's answers."""
 
 import math
 from collections.abc import Iterable, Mapping, Sequence

@@ -45,7 +45,7 @@ def _presentation(every: list[Figures]) -> Node:
     def tool(place: int) -> Child:
         if place == len(every) - 1:
             return None
-        edit, drop = (f"kept.{place}.{name}" for name in ("edit", "drop"))
+        edit, drop = (f"other.{place}.{name}" for name in ("edit", "drop"))
         return element("div.switch", button("Edit", action=edit), button("Remove", action=drop))
 
     cards = (layout.summary(figures, tool=tool(place)) for place, figures in enumerate(every))
@@ -144,7 +144,7 @@ PAGE = Page(
         "keep": _keep,
         **{f"show-in-{where}": partial(_toggle_images, where) for where in ("screen", "export")},
         **{
-            f"kept.{place}.{name}": partial(action, place)
+            f"other.{place}.{name}": partial(action, place)
             for place in range(MAX_OTHER_RUNS)
             for name, action in (("edit", _edit), ("drop", _drop))
         },

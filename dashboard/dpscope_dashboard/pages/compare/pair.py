@@ -22,7 +22,7 @@ def curves_tab(state: CompareState, comparison: Comparison) -> Node:
         "div.row",
         pictured("Moved by Δ, one curve covers the other", figures.shift_figure(comparison)),
         pictured("Δ is the largest gap in Bayes error", figures.bayes_figure(comparison)),
-        pictured("(ε, δ) is one point of each profile", figures.profiles_figure(comparison)),
+        pictured("(ε, δ) is one point of each curve", figures.delta_curves_figure(comparison)),
     )
 
 

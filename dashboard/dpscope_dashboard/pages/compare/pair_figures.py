@@ -65,7 +65,7 @@ def bayes_figure(comparison: Comparison) -> Figure:
     )
 
 
-def profiles_figure(comparison: Comparison) -> Figure:
+def delta_curves_figure(comparison: Comparison) -> Figure:
     delta = comparison.scenario.delta
     found = (epsilon_of(each, comparison.scenario) for each in comparison.sides)
     epsilons = np.linspace(

@@ -45,7 +45,7 @@ def sidebar(state: DesignState) -> Node:
     else:
         mechanism = [_menu(QUERY, state), box(settings.RECORDS, state)]
     return element(
-        "section.card.controls.bench",
+        "section.card.controls.adversary",
         element("h2", "Adversary"),
         entropy,
         element("h2", "Your mechanism" if is_table else "Mechanism"),

@@ -111,13 +111,13 @@ def errors_figure(found: survey.Survey, epsilon: float) -> Figure:
 
 def averaging_figure(found: Averaging) -> Figure:
     asked, answered = _counted(found.unguarded.means), len(found.guarded.means)
-    kept = (
+    guarded = (
         found.guarded.means[np.minimum(asked, answered).astype(int) - 1] if answered else asked[:0]
     )
     traces = [
         _dots(asked, found.unguarded.answers, name="Single answers", colour=REFERENCE, size=5),
         _joined(asked, found.unguarded.means, name="Mean, no budget", colour=BASELINE),
-        _joined(asked[: len(kept)], kept, name="Mean, with the budget", colour=RUN),
+        _joined(asked[: len(guarded)], guarded, name="Mean, with the budget", colour=RUN),
     ]
     counts = {"range": [found.truth - 24, found.truth + 16]}
     return _figure(

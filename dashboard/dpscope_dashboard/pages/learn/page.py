@@ -23,7 +23,7 @@ _SLIDES = {
     "groups": (properties.GROUPS_SETUP, properties.groups),
     "dpsgd": (training.DPSGD_SETUP, training.dpsgd),
     "membership": (training.MEMBERSHIP_SETUP, training.membership),
-    "leakage": (training.LEAKAGE_SETUP, training.leakage),
+    "leakage": (training.INVERSION_SETUP, training.inversion),
     "aggregation": (hidden_sums.AGGREGATION_SETUP, hidden_sums.aggregation),
     "encryption": (hidden_sums.ENCRYPTION_SETUP, hidden_sums.encryption),
     GLOSSARY: (terms.SETUP, terms.glossary),

@@ -115,7 +115,7 @@ LESSONS = {
         (_epsilon(0.5, 30), 1),
     ),
     "leakage": _lesson(
-        "Gradient leakage", "Does a gradient give its record away?", (_epsilon(0.5, 1000), 1)
+        "Gradient inversion", "Does a gradient give its record away?", (_epsilon(0.5, 1000), 1)
     ),
     "aggregation": _lesson(
         "Secure aggregation", "Is a sum private if its terms are masked?", *_SUM

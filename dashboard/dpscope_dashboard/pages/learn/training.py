@@ -1,4 +1,4 @@
-"""Lessons that train models: DP-SGD, membership inference and gradient leakage.
+"""Lessons that train models: DP-SGD, membership inference and gradient inversion.
 
 Their work runs in the background and imports its module there, because that loads torch.
 """
@@ -37,7 +37,7 @@ MEMBERSHIP_SETUP = (
     f"{experiments.MODELS:,} small models train with a planted record, and as many without. The "
     "attacker says “with” when a model’s loss on that record is low."
 )
-LEAKAGE_SETUP = (
+INVERSION_SETUP = (
     "A client sends a server the gradient of one image. The server inverts it, and tries to pick "
     f"the image from a line-up of {LINE_UP}."
 )
@@ -141,7 +141,7 @@ def membership(state: LearnState) -> Node:
     )
 
 
-def leakage(state: LearnState) -> Node:
+def inversion(state: LearnState) -> Node:
     epsilon, seed = state.settings.lesson.values
 
     def work(progress: Progress) -> GradientInversion:

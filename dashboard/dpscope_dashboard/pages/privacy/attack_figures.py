@@ -43,7 +43,7 @@ def training_figure(answers: Answers) -> Figure:
     )
 
 
-def profile_figure(answers: Answers) -> Figure:
+def delta_curve_figure(answers: Answers) -> Figure:
     delta, epsilon = answers.scenario.delta, answers.epsilon
     epsilons = np.linspace(0, style.steady(1.15 * epsilon), 101)
     deltas = delta_bounds(answers.scenario.mechanism, epsilons, delta=delta)

@@ -5,7 +5,7 @@ import math
 from dpscope_dashboard.pages.privacy import wording
 from dpscope_dashboard.pages.privacy.attack_figures import (
     loss_figure,
-    profile_figure,
+    delta_curve_figure,
     training_figure,
 )
 from dpscope_dashboard.pages.privacy.settings import PrivacyState
@@ -16,7 +16,7 @@ from dpscope_dashboard.ui.nodes import Node, element
 
 _CHARTS = {
     "ε grows as training goes on": training_figure,
-    "A smaller δ costs a larger ε": profile_figure,
+    "A smaller δ costs a larger ε": delta_curve_figure,
     "ε marks the tail of the privacy loss": loss_figure,
 }
 
