@@ -16,7 +16,7 @@ from dpscope.generalization.lab_plan import Plan, split, suggested_runs
 from dpscope.lessons.gradient_inversion import invert_gradients
 from dpscope.lessons.membership import infer_membership
 from dpscope.lessons.training_steps import watch_training
-from dpscope.planning.assumptions import Assumptions
+from dpscope.mechanisms import Assumptions, as_run
 from dpscope.reconstruction.attacks.trial import run_attacks
 from dpscope.reconstruction.catalogue import bundled_records
 from dpscope.reconstruction.spaces import sample_of
@@ -33,7 +33,7 @@ def grid(size):
 
 def attacks(device):
     run = dpscope.DPSGD(256 / 60_000, 1.1, 14_063)
-    run_attacks(sample_of(IMAGES, device=device), run, 1, [3.3, 1.1, 0.37, 0.037], unwatched)
+    run_attacks(sample_of(IMAGES, device=device), as_run(run), [3.3, 1.1, 0.37, 0.037], unwatched)
 
 
 def lessons(device):
@@ -76,7 +76,7 @@ def seconds(feature, device):
 
 def worst_disagreement(device):
     settings = grid(32)
-    trained = Assumptions().trained
+    trained = Assumptions().for_epochs
     singles = [
         [
             dpscope.epsilon(trained(q, noise, 20), delta=1e-5)

@@ -74,7 +74,7 @@ def test_a_chart_saves_as_an_image_and_as_its_data(visit, tmp_path):
     fpr, tpr = zip(
         *((float(x), float(y)) for name, x, y in rows if name == "Limit for this run"), strict=True
     )
-    assert tpr == pytest.approx(1 - dpscope.tradeoff(Scenario().run, fpr=fpr), abs=1e-12)
+    assert tpr == pytest.approx(1 - dpscope.tradeoff(Scenario().mechanism, fpr=fpr), abs=1e-12)
 
 
 def test_a_maps_csv_has_its_values_and_not_its_colours(visit, address, tmp_path):

@@ -5,7 +5,7 @@ It rounds each step's privacy loss to a fine grid, keeping the mean, and convolv
 
 import math
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 
 import numpy as np
 from scipy.optimize import brentq, minimize_scalar
@@ -105,10 +105,11 @@ class Law:
         steep, flat = 1 - deltas - np.exp(epsilons) * fpr, np.exp(-epsilons) * (1 - deltas - fpr)
         return max(steep.max(), flat.max(), 0)
 
-    def divergence(self, other):
+    def divergence(self, other, weight=np.ones_like):
         """Δ(self‖other): the largest drop in the attacker's Bayes error, at any prior."""
         epsilons, deltas = self.curve
-        return max(np.max((other.curve[1] - deltas) / (1 + np.exp(epsilons))), 0)
+        priors = 1 / (1 + np.exp(epsilons))
+        return max(np.max(weight(priors) * priors * (other.curve[1] - deltas)), 0)
 
     def mu(self):
         """The least μ of Gaussian DP that holds at error rates above 1e-10."""
@@ -121,6 +122,7 @@ class Law:
     def kl(self):
         return math.inf if self.infinite else float(self.masses @ self.losses)
 
+    @cache  # noqa: B019
     def max_information(self, size, beta):
         """Bound A of docs/generalization.md, searched directly."""
         if math.isinf(self.kl()):
@@ -137,19 +139,24 @@ class Law:
 
         return minimize_scalar(kappa, bounds=(-12, 1), options={"xatol": 0.01}).fun
 
-    def risk(self, size, training_error, runs=1):
+    def risk(self, size, training_error, runs=1, posterior_kl=0):
         """The PAC-Bayes-kl bound at 95% confidence, on a model picked from `runs`."""
         nats = self.max_information(size, 0.025) + math.log(runs * 2 * math.sqrt(size) / 0.025)
+        return _kl_inverse(training_error, (nats + posterior_kl) / size)
 
-        def spare(risk):
-            divergence = rel_entr([training_error, 1 - training_error], [risk, 1 - risk]).sum()
-            return nats / size - divergence
-
-        return 1.0 if spare(1 - 1e-12) > 0 else brentq(spare, training_error, 1 - 1e-12)
+    def average_risk(self, size, training_error, runs):
+        return _kl_inverse(training_error, self.kl() + math.log(runs) / size)
 
     def _trimmed(self):
         start, *_, end = np.flatnonzero(self.masses > NEGLIGIBLE)
         return Law(self.first + start, np.maximum(self.masses[start : end + 1], 0))
+
+
+def _kl_inverse(error, budget):
+    def spare(risk):
+        return budget - rel_entr([error, 1 - error], [risk, 1 - risk]).sum()
+
+    return 1.0 if spare(1 - 1e-12) > 0 else brentq(spare, error, 1 - 1e-12)
 
 
 def gaussian(mu):

@@ -21,7 +21,7 @@ REFERENCE_ERROR = 5e-4
 
 
 def ceiling(found, truth, tolerance=TOLERANCE):
-    assert truth * (1 - REFERENCE_ERROR) <= found <= truth * (1 + tolerance)
+    assert truth * (1 - REFERENCE_ERROR) <= found <= truth * (1 + tolerance), (found, truth)
 
 
 def about_a_record(subject):

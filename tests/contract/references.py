@@ -13,7 +13,7 @@ from scipy.stats import binom
 from dpscope import DPSGD, Gaussian, Laplace, Mechanism, RandomizedResponse, WorstCase, compose
 from dpscope.core.errors import NotCoveredError
 from dpscope.mechanisms import Assumptions, Phase, Run
-from dpscope.mechanisms.sampling import NEIGHBOURS, SCHEMES
+from dpscope.mechanisms.sampling import NEIGHBOURS, SAMPLING
 from tests.contract.laws import Law, gaussian, laplace, response
 
 RATE, NOISE, EPOCHS, STEPS, SIZE, DELTA = 0.125, 8.0, 3, 24, 4000, 1e-5
@@ -36,6 +36,8 @@ def fixed(rate, noise, steps, neighbours, group_size):
 SCHEME_LAWS = {"poisson": poisson, "fixed": fixed}
 """By name: the loss of one run. For one record, added or removed, it is also the loss behind
 leakage, floors and generalization."""
+RELEASED = ("poisson", "fixed")
+"""These may never refuse what they have answered."""
 
 
 class Case(NamedTuple):
@@ -67,11 +69,10 @@ class Case(NamedTuple):
         return self._replace(neighbours="add_remove").law() if self.group_size == 1 else None
 
 
-def cases_of(scheme):
-    return [Case(scheme, *rest) for rest in itertools.product(NEIGHBOURS.options, (1, 2), (1, 3))]
-
-
-CASES = [case for scheme in SCHEMES for case in cases_of(scheme.name)]
+CASES = [
+    Case(*each) for each in itertools.product(SAMPLING.options, NEIGHBOURS.options, (1, 2), (1, 3))
+]
+COVERED_CASES = [case for case in CASES if case.is_covered]
 
 
 class Subject(NamedTuple):

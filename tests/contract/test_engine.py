@@ -3,13 +3,27 @@
 import contextlib
 import inspect
 
+import numpy as np
 import pytest
 
 import dpscope
+from dpscope.core.backends.numpy_backend import NUMPY
 from dpscope.core.errors import NotCoveredError
+from dpscope.mechanisms import Assumptions, Phase
 from dpscope.mechanisms.sampling import SCHEMES
-from tests.contract.measures import OF_A_MECHANISM, OF_ASSUMPTIONS
-from tests.contract.references import CASES, MECHANISMS, SCHEME_LAWS, subject_of
+from dpscope.planning.same_epsilon import same_epsilon
+from tests.contract.measures import OF_A_MECHANISM, OF_ASSUMPTIONS, OTHER, OTHER_LAW, ceiling
+from tests.contract.references import (
+    CASES,
+    COVERED_CASES,
+    DELTA,
+    MECHANISMS,
+    RATE,
+    RELEASED,
+    SCHEME_LAWS,
+    STEPS,
+    subject_of,
+)
 
 ABOUT_A_RECORD = {"information_leakage", "reconstruction_floor", "max_information", "risk_bound"}
 EVERY_MEASURE = {check.__name__ for check in (*OF_A_MECHANISM, *OF_ASSUMPTIONS)}
@@ -27,7 +41,7 @@ def not_covered(checks, argument):
 
 def may_refuse(case):
     """What was released stays covered. A later scheme may refuse anything."""
-    if case.sampling not in ("poisson", "fixed") or case[:3] == ("poisson", "replace", 2):
+    if case.sampling not in RELEASED or case[:3] == ("poisson", "replace", 2):
         return EVERY_MEASURE
     return (ABOUT_A_RECORD if case.group_size > 1 else set()) | (
         {"calibrate_batch_size"} if case.sampling == "fixed" else set()
@@ -67,6 +81,29 @@ def test_every_public_measure_has_a_check():
 def test_a_scheme(case):
     refused = not_covered(OF_A_MECHANISM, lambda: subject_of(case))
     assert refused | not_covered(OF_ASSUMPTIONS, lambda: case) <= may_refuse(case)
+
+
+@pytest.mark.parametrize("case", COVERED_CASES, ids=str)
+def test_a_scheme_in_the_sweep_at_one_epsilon(case):
+    cell = {"sampling_rates": [RATE], "steps": [STEPS], "epsilon": 1, "delta": DELTA}
+    found = same_epsilon(
+        **cell, baseline=OTHER, blind_guess=0.01, assumptions=Assumptions(*case), xp=NUMPY
+    )
+    law = case.law(noise=found.noise.item())
+    ceiling(1, law.epsilon(DELTA), tolerance=0.005)
+    ceiling(found.reconstruction.item(), 1 - law.fnr(0.01))
+    assert found.divergence.item() == pytest.approx(OTHER_LAW.divergence(law), abs=5e-4)
+
+
+@pytest.mark.parametrize("scheme", SCHEMES, ids=lambda scheme: scheme.name)
+def test_a_scheme_trains_at_the_rate_that_is_accounted_for(scheme):
+    generator, size = np.random.default_rng(0), 8000
+    try:
+        masks = scheme.batches(Phase(RATE, 1, STEPS), size, lambda: generator.random(size))
+    except NotCoveredError:
+        assert scheme.name not in RELEASED
+    else:
+        assert [mask.mean() for mask in masks] == pytest.approx([RATE] * STEPS, rel=0.1)
 
 
 @pytest.mark.parametrize("name", MECHANISMS)

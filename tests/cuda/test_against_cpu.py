@@ -8,6 +8,7 @@ import dpscope
 from dpscope.core.progress import unwatched
 from dpscope.generalization.lab import run_lab
 from dpscope.generalization.lab_plan import Plan, split, suggested_runs
+from dpscope.mechanisms import as_run
 from dpscope.reconstruction.attacks.trial import run_attacks
 from dpscope.reconstruction.profile import rows_of
 from dpscope.reconstruction.spaces import sample_of
@@ -43,7 +44,7 @@ def test_profiles_and_attacks(space, weights):
         assert ours.entropy == pytest.approx(theirs.entropy, abs=0.02)
     run = dpscope.DPSGD(0.01, 0.5, 1000)
     cuda, cpu = (
-        run_attacks(sample_of(records, **options, device=device), run, 1, [0.5], unwatched)
+        run_attacks(sample_of(records, **options, device=device), as_run(run), [0.5], unwatched)
         for device in ("cuda", "cpu")
     )
     for name, theirs in cpu.by_noise[0.5].items():

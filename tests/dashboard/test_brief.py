@@ -77,7 +77,9 @@ def test_every_export_has_the_pages_figures_on_the_safe_side(settings):
         1000 * (1 - dpscope.tradeoff(scenario.mechanism, fpr=0.01))
     )
     if not settings:
-        floor = dpscope.reconstruction_floor(scenario.run, dpscope.load_profile("paper-mnist"))
+        floor = dpscope.reconstruction_floor(
+            scenario.mechanism, dpscope.load_profile("paper-mnist")
+        )
         assert 0 <= 100 * floor.relative_error - data["floor_percent"] < 0.1
         assert (data["epsilon_without_sampling"], data["true_error_percent"]) == (54.1, 81.2)
 

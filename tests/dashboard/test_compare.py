@@ -13,6 +13,7 @@ from scipy.stats import binom, norm
 
 import dpscope
 from dpscope import DPSGD, Laplace, compose
+from dpscope.mechanisms import as_run
 from dpscope_dashboard.answers.answers import Answers
 from dpscope_dashboard.commands import report
 from dpscope_dashboard.pages.compare.comparing import Comparison
@@ -212,7 +213,7 @@ def test_a_run_in_phases_is_built_part_by_part():
         ("action", "baseline.0.remove", ""),
         sampling_rate=0.01,
     )
-    phases = DPSGD(0.01, 1.1, 6000), DPSGD(0.01, 3, 200), Laplace(10)
+    phases = as_run(DPSGD(0.01, 1.1, 6000)), as_run(DPSGD(0.01, 3, 200)), Laplace(10)
     assert done.scenario.built(done["candidate"]) == compose(*phases, repeat=5)
     assert done["baseline"] == Scenario().baseline
 
@@ -297,7 +298,8 @@ def test_the_shortlist_keeps_six_snapshots():
         for change in (("text", "noise_multiplier", noise), ("action", "candidate.pin", ""))
     ]
     done = after_all(*pins, ("text", "shortlist.1", "96.5 %"), ("action", "shortlist.0.remove", ""))
-    assert [done.scenario.built(entry).noise_multiplier for entry in done["shortlist"]] == [
+    runs = map(done.scenario.built, done["shortlist"])
+    assert [run.only_phase.noise_multiplier for run in runs] == [
         2,
         3,
         4,
@@ -306,7 +308,7 @@ def test_the_shortlist_keeps_six_snapshots():
     ]
     assert [entry.accuracy for entry in done["shortlist"][:2]] == [96.5, None]
     picked = after("action", "shortlist.0.baseline", "", shortlist=done["shortlist"])
-    assert picked.scenario.baseline_mechanism.noise_multiplier == 2
+    assert picked.scenario.baseline_mechanism.only_phase.noise_multiplier == 2
     assert (
         after("text", "shortlist.0", " ", shortlist=done["shortlist"])["shortlist"][0].accuracy
         is None

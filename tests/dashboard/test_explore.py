@@ -108,7 +108,7 @@ def test_a_sliders_position_is_a_short_whole_number(position):
 
 def test_pinning_makes_the_run_the_baseline():
     pinned = after("action", "pin", "", noise_multiplier=3)
-    assert pinned.baseline_mechanism == pinned.run == Scenario(noise_multiplier=3).run
+    assert pinned.baseline_mechanism == pinned.mechanism == Scenario(noise_multiplier=3).mechanism
 
 
 def test_each_example_shows_what_it_claims():

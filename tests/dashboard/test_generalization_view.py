@@ -7,6 +7,7 @@ import pytest
 import dpscope
 from dpscope import Records
 from dpscope.generalization.certificates import Certificate, Outcome
+from dpscope.mechanisms import as_run
 from dpscope_dashboard.answers import statements
 from dpscope_dashboard.answers.answers import Answers
 from dpscope_dashboard.pages.generalization import training
@@ -55,7 +56,7 @@ def test_every_tab_draws_at_the_edges(tab, settings):
 
 
 def test_the_three_risks_are_the_engines_rounded_up():
-    found, run = shown(noise_multiplier=4), Scenario(noise_multiplier=4).run
+    found, run = shown(noise_multiplier=4), Scenario(noise_multiplier=4).mechanism
     model, posterior = (
         dpscope.risk_bound(run, dataset_size=60_000, training_error=0.1, posterior_kl=kl)
         for kl in (0, 5000)
@@ -80,7 +81,9 @@ def test_the_training_error_is_an_example_until_the_user_sets_it():
 
 def test_each_bound_is_shown_only_where_it_applies():
     poisson = shown(generalization_tab="bounds")
-    assert poisson["bound-a"] == up(dpscope.max_information(Scenario().run, dataset_size=60_000))
+    assert poisson["bound-a"] == up(
+        dpscope.max_information(Scenario().mechanism, dataset_size=60_000)
+    )
     assert poisson["bound-b"] == poisson["bound-c"] == "Does not apply"
     drawn = frame(VIEW, generalization_tab="bounds", **ONE_EPOCH)
     fixed = marked(drawn, "data-testid")
@@ -99,7 +102,7 @@ def test_kappa_grows_linearly_with_the_dataset():
 @pytest.mark.parametrize(("certified", "kl"), [("model", 0), ("posterior", 5000)])
 def test_a_solved_setting_just_meets_the_target(name, certified, kl):
     asked = {"risk_solve_for": name, "certified": certified, "target_risk": 0.4}
-    run = after(VIEW, "action", "apply", "", **asked).run
+    run = after(VIEW, "action", "apply", "", **asked).mechanism
     risk = dpscope.risk_bound(run, dataset_size=60_000, training_error=0.1, posterior_kl=kl)
     assert 0.398 <= risk <= 0.4
 
@@ -134,7 +137,7 @@ def test_the_lab_trains_on_request_and_hands_over_its_run():
     moved = settings | {"epochs": 3}
     assert "have changed since" in text(frame(VIEW, **moved)["tree"])
     applied = after(VIEW, "action", "apply-lab", "", **moved)
-    assert (applied.run, applied.dataset_size) == (dpscope.DPSGD(0.5, 30, 20), 500)
+    assert (applied.mechanism, applied.dataset_size) == (as_run(dpscope.DPSGD(0.5, 30, 20)), 500)
     (outcome,) = training.shown(state_of(VIEW, **settings)).values()
     assert applied.training_error == outcome.model.training_error
     assert "the lab’s training error" in statements.generalization(Answers(applied)).sentence
@@ -201,4 +204,4 @@ def test_several_runs_pay_for_the_pick_among_them():
 )
 def test_the_verdict_goes_either_way(ours, theirs, words):
     pair = (Certificate(bound, 0, 0, 0, 0) for bound in (ours, theirs))
-    assert words in verdict(Outcome({}, Scenario().run, *pair, 1, 1, "the CPU"))
+    assert words in verdict(Outcome({}, dpscope.DPSGD(0.5, 30, 20), *pair, 1, 1, "the CPU"))

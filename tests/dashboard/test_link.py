@@ -8,6 +8,7 @@ import pytest
 import dpscope
 from dpscope import DPSGD
 from dpscope.core.parameters import EPOCHS
+from dpscope.mechanisms import as_run
 from dpscope_dashboard.pages.registry import PAGES
 from dpscope_dashboard.scenario import link
 from dpscope_dashboard.scenario.choices import Choices
@@ -52,15 +53,15 @@ def test_a_released_sample_opens_with_the_same_settings_and_epsilon(name, then):
 @pytest.mark.parametrize(("name", "then"), RELEASED["floors"].items())
 def test_a_released_profile_gives_the_same_floor(name, then):
     floor = dpscope.reconstruction_floor(
-        chosen().scenario.run, dpscope.load_profile(SAMPLES / name)
+        chosen().scenario.mechanism, dpscope.load_profile(SAMPLES / name)
     )
     assert floor.squared_error == pytest.approx(then, rel=1e-9)
 
 
 def test_version_1_has_its_baseline_in_three_keys():
     scenario = opened("link-v1.txt").scenario
-    assert scenario.run == DPSGD(16_384 / 1_281_167, 2.5, 978)
-    assert scenario.baseline_mechanism == DPSGD(0.01, 0.5415, 500)
+    assert scenario.mechanism == as_run(DPSGD(16_384 / 1_281_167, 2.5, 978))
+    assert scenario.baseline_mechanism == as_run(DPSGD(0.01, 0.5415, 500))
 
 
 def test_version_4_opens_whole():
@@ -119,7 +120,7 @@ def test_every_scenario_comes_back_exactly():
             sampling_rate=run.sampling_rate, noise_multiplier=run.noise_multiplier, steps=run.steps
         )
         choices = choices.changed(baseline=MechanismSpec((choices.scenario.as_part,)))
-        assert choices.scenario.run == choices.scenario.baseline_mechanism == run
+        assert choices.scenario.mechanism == choices.scenario.baseline_mechanism == as_run(run)
         assert read_link(write_link(choices)) == (choices, [])
 
 

@@ -8,6 +8,7 @@ import plotly.graph_objects as go
 import pytest
 
 import dpscope
+from dpscope.mechanisms import as_run
 from dpscope_dashboard.pages.privacy import mapping
 from dpscope_dashboard.pages.privacy.published import PRESETS
 from dpscope_dashboard.pages.privacy.settings import MAP_PLANE, PRIVACY_TAB, SOLVE_FOR, TARGET
@@ -151,13 +152,16 @@ def test_presets_load_whole_and_have_the_reference_epsilons():
     for number, (preset, epsilons) in enumerate(zip(PRESETS, expected, strict=True)):
         loaded = after("action", f"preset-{number}", "", sampling="fixed", runs=3)
         run = dpscope.DPSGD(preset.sampling_rate, preset.noise_multiplier, preset.steps)
-        assert (loaded.mechanism, loaded.delta) == (run, preset.delta)
+        assert (loaded.mechanism, loaded.delta) == (as_run(run), preset.delta)
         assert preset.batch_size in (None, loaded.batch_size)
-        assert list(preset.epsilons.values())[:3] == pytest.approx(epsilons, rel=1e-3)
+        assert list(preset.reproduction.epsilons.values())[:3] == pytest.approx(epsilons, rel=1e-3)
 
 
 def test_presets_name_the_accountant_that_reproduces_them():
-    found = {preset.name: preset.nearest if preset.reproduced else None for preset in PRESETS}
+    found = {
+        preset.name: preset.reproduction.nearest if preset.reproduction.reproduced else None
+        for preset in PRESETS
+    }
     assert found["TF Privacy MNIST, 60 epochs"] == "Classic Rényi"
     assert found["De et al. ImageNet NF-ResNet-50"] == "Rényi"
     assert [name for name, accountant in found.items() if accountant is None] == ["TAN CIFAR-10"]

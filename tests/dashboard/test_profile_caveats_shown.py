@@ -127,7 +127,7 @@ def test_attacks_are_said_to_stay_above_the_floor_only_if_they_do():
     answers = answers_of(own | {"noise_multiplier": 9})
     scenario, profile = answers.scenario, answers.profile.result
     sample = sample_for(scenario, answers.session, "cpu")
-    trial = run_attacks(sample, scenario.run, 1, [9], lambda _: None)
+    trial = run_attacks(sample, scenario.mechanism, [9], lambda _: None)
     assert attacks._verdict(scenario, trial, profile) == "Attacks stay above the floor"
     outcomes = trial.by_noise[9]
     outcomes["inversion"] = outcomes["inversion"]._replace(relative_error=0.01)

@@ -52,7 +52,7 @@ def uploaded(*files, **settings):
 
 
 def floor_of(profile):
-    return percent_down(dpscope.reconstruction_floor(Scenario().run, profile).relative_error)
+    return percent_down(dpscope.reconstruction_floor(Scenario().mechanism, profile).relative_error)
 
 
 @pytest.mark.parametrize("name", BUNDLED_PROFILES)
@@ -101,7 +101,7 @@ def test_an_upload_gives_its_floor_on_every_page_and_writes_nothing(tmp_path, mo
     assert "On <b>digits.npz, the best" in text(frames.frame("explore", **own)["tree"])
     target = {"target": "relative_error", "target_relative_error": 0.5}
     solved = frames.after("privacy", "action", "apply", "", **own, **target)
-    assert dpscope.reconstruction_floor(solved.run, profile).relative_error == pytest.approx(
+    assert dpscope.reconstruction_floor(solved.mechanism, profile).relative_error == pytest.approx(
         0.5, rel=5e-3
     )
     assert not list(tmp_path.iterdir())

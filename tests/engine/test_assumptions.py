@@ -9,7 +9,9 @@ from scipy.stats import binom
 
 import dpscope
 from dpscope import DPSGD, Gaussian
+from dpscope.core.errors import NotCoveredError
 from dpscope.measures.other_accountants import other_epsilons
+from dpscope.mechanisms import as_run
 from tests import oracles
 from tests.cases import event_of, log_uniform, random_runs
 
@@ -21,6 +23,10 @@ RECORD_MEASURES = [
     lambda run: dpscope.max_information(run, dataset_size=1000),
     lambda run: dpscope.risk_bound(run, dataset_size=1000, training_error=0.1),
 ]
+
+
+def others(run, runs, delta):
+    return other_epsilons(as_run(run).assuming(runs=runs), delta=delta)
 
 
 def opening(**changes):
@@ -42,7 +48,7 @@ def test_the_opening_run_under_each_assumption(changes, epsilon):
 
 
 def test_the_opening_run_under_each_accountant():
-    renyi, classic, limit = other_epsilons(opening(), 1, 1e-5)
+    renyi, classic, limit = others(opening(), 1, 1e-5)
     assert (round(renyi, 2), round(classic, 2)) == (2.60, 3.01)
     mu = 256 / 60_000 * math.sqrt(14_063 * math.expm1(1.1**-2))
     assert oracles.one_step_deltas(1, 1 / mu, limit)[0] == pytest.approx(1e-5)
@@ -53,24 +59,25 @@ def test_the_search_over_orders_finds_what_dp_accounting_does():
     for run in random_runs(12, seed=0, q=(1e-4, 1), sigma=(0.5, 30), steps=(1, 1e5)):
         whole = rdp.RdpAccountant().compose(event_of(run), 3)
         classic = np.min(whole.rdp + math.log(1e6) / (whole.orders - 1))
-        found = other_epsilons(run, 3, 1e-6)
+        found = others(run, 3, 1e-6)
         assert found[:2] == pytest.approx((whole.get_epsilon(1e-6), classic))
 
 
 def test_other_accountants_say_what_they_do_not_cover(caplog):
-    assert other_epsilons(opening(neighbours="replace"), 1, 1e-5) == (None, None, None)
-    assert other_epsilons(opening(group_size=2), 1, 1e-5) == (None, None, None)
-    assert other_epsilons(opening(noise_multiplier=0), 1, 1e-5) == (math.inf,) * 3
-    fixed = other_epsilons(opening(sampling="fixed", group_size=2), 1, 1e-5)
-    assert fixed == other_epsilons(DPSGD(1, 0.55, 60), 1, 1e-5)
-    assert other_epsilons(DPSGD(0.5, 1, 1000), 1, 1e-5).renyi > 100
+    for run in (opening(neighbours="replace"), opening(group_size=2)):
+        with pytest.raises(NotCoveredError, match="only one record that is added or removed"):
+            others(run, 1, 1e-5)
+    assert others(opening(noise_multiplier=0), 1, 1e-5) == (math.inf,) * 3
+    fixed = others(opening(sampling="fixed", group_size=2), 1, 1e-5)
+    assert fixed == others(DPSGD(1, 0.55, 60), 1, 1e-5)
+    assert others(DPSGD(0.5, 1, 1000), 1, 1e-5).renyi > 100
     assert caplog.records == []
 
 
 def test_a_renyi_bound_lost_to_rounding_is_not_reported():
     for run in random_runs(20, seed=1, q=(1e-6, 1e-5), sigma=(1e3, 1e4)):
         lower = dpscope.epsilon_bounds(run, delta=1e-12).lower
-        assert all(bound is None or bound >= lower for bound in other_epsilons(run, 1, 1e-12)[:2])
+        assert all(bound is None or bound >= lower for bound in others(run, 1, 1e-12)[:2])
 
 
 @pytest.mark.parametrize(("size", "replaced"), [(1, True), (2, False), (9, False)])

@@ -7,6 +7,7 @@ import torch
 import dpscope
 from dpscope import DPSGD
 from dpscope.core.progress import unwatched
+from dpscope.mechanisms import as_run
 from dpscope.reconstruction.attacks.attack_data import AttackData, ObservedRun
 from dpscope.reconstruction.attacks.matching import Matching
 from dpscope.reconstruction.attacks.prior_aware import _from_single_steps
@@ -19,7 +20,7 @@ NORMAL = np.random.default_rng(0).normal(1e6, [3e4, 1e4, 1e4], (2600, 3))
 
 
 def attack(records, run, noises, **options):
-    return run_attacks(sample_of(records, **options), run, 1, noises, unwatched)
+    return run_attacks(sample_of(records, **options), as_run(run), noises, unwatched)
 
 
 @pytest.mark.parametrize(

@@ -12,6 +12,7 @@ from dpscope import DPSGD, Gaussian, Laplace, max_information, risk_bound
 from dpscope.core.binary_kl import kl_upper_limit
 from dpscope.generalization.information import proven_bounds, published, pure_dp
 from dpscope.generalization.risk import Risks, pac_bayes
+from dpscope.mechanisms import as_run
 from tests.cases import label, random_runs, reference, run_of
 
 OPENING = DPSGD.from_training(dataset_size=60_000, batch_size=256, epochs=60, noise_multiplier=1.1)
@@ -31,7 +32,7 @@ def test_reference_values_for_fixed_batches(case):
     )
     asked = {"dataset_size": per_epoch * case["batch_size"], "beta": case["beta"]}
     proven = proven_bounds(run, **asked)
-    assert published(run, runs=1, **asked) == pytest.approx(case["published"], rel=1e-3)
+    assert published(as_run(run), **asked) == pytest.approx(case["published"], rel=1e-3)
     assert proven.one_epoch == (
         pytest.approx(case["one_epoch"], rel=1e-3) if case["epochs"] == 1 else None
     )
@@ -48,7 +49,7 @@ def test_bounds_for_fixed_batches_apply_only_under_their_assumptions():
         dpscope.compose(one_pass, repeat=2),
     ):
         assert proven_bounds(other, **asked).one_epoch is None
-    assert published(DPSGD(0.1, 30, 10), runs=1, **asked) is None
+    assert published(as_run(DPSGD(0.1, 30, 10)), **asked) is None
     assert max_information(DPSGD(0.1, 0, 10, sampling="fixed"), **asked) == math.inf
 
 

@@ -10,6 +10,7 @@ from dpscope import DPSGD, Gaussian, Mechanism, compose
 from dpscope.core.backends.numpy_backend import NUMPY
 from dpscope.core.errors import NotCoveredError
 from dpscope.measures.berry_esseen import berry_esseen_bound
+from dpscope.measures.epsilon import loose_bounds
 from dpscope.mechanisms import Assumptions, Phase, Relation, Run, loss_of
 from dpscope.pld.fitted_grid import Uses
 from dpscope.pld.grid_loss import GridLoss
@@ -88,6 +89,18 @@ def test_a_loss_of_an_unknown_class_is_never_dropped_from_a_composition(others):
 def test_a_new_mechanism_gets_no_bound_that_it_has_not_declared(measure):
     with pytest.raises(NotCoveredError):
         measure(Strange())
+
+
+def test_a_loose_bound_claims_no_lower_one_that_is_not_declared():
+    loose = DPSGD(1, 0.05, 1)
+
+    class Bounded(Mechanism):
+        def _loss(self):
+            return loss_of(loose)
+
+    delta = 1 - 1e-8  # So near 1, the allowance for rounding is much of what is left.
+    assert loose_bounds(loose, delta=delta).lower > 0
+    assert loose_bounds(Bounded(), delta=delta).lower == 0
 
 
 def test_unknown_neighbours_have_no_sensitivity():

@@ -9,11 +9,13 @@ import numpy as np
 import dpscope
 from dpscope import EpsilonBounds, ReconstructionFloor, SourceProfile
 from dpscope.core.arrays import Floats
-from dpscope.core.parameters import NOISE_MULTIPLIER
+from dpscope.core.errors import NotCoveredError
 from dpscope.generalization.risk import Risks
 from dpscope.measures.attack_risk import implied_tradeoff
 from dpscope.measures.divergence import Gap, largest_gap
 from dpscope.measures.epsilon import loose_bounds, upper_epsilon
+from dpscope.measures.variants import microbatched_epsilon
+from dpscope.mechanisms import record_loss_of
 from dpscope_dashboard.answers.data import Data, data_of, profile_of
 from dpscope_dashboard.scenario.scenario import Scenario
 from dpscope_dashboard.session.jobs import Status
@@ -61,9 +63,18 @@ class Answers:
         return (self.profile.result or self.data).warnings
 
     @cached_property
+    def record_refusal(self) -> str | None:
+        """Why leakage, the floor and generalization are not covered. None if they are."""
+        try:
+            record_loss_of(self.scenario.mechanism)
+        except NotCoveredError as error:
+            return str(error)
+        return None
+
+    @cached_property
     def floor(self) -> ReconstructionFloor | None:
-        """None without a profile, and for several records a person."""
-        if self.profile.result is None or self.scenario.group_size > 1:
+        """None without a profile, or where it is not covered."""
+        if self.profile.result is None or self.record_refusal:
             return None
         return dpscope.reconstruction_floor(self.scenario.mechanism, self.profile.result)
 
@@ -78,12 +89,11 @@ class Answers:
 
     @property
     def microbatched_epsilon(self) -> float | None:
-        """ε if microbatches are clipped, which halves σ. None where that is below its limit."""
-        scenario, noise = self.scenario, self.scenario.noise_multiplier / 2
-        if 0 < noise < NOISE_MULTIPLIER.low:
+        """ε if microbatches are clipped. None where that is not covered."""
+        try:
+            return microbatched_epsilon(self.scenario.mechanism, delta=self.scenario.delta)
+        except NotCoveredError:
             return None
-        halved = scenario.assumptions.mechanism(scenario.sampling_rate, noise, scenario.steps)
-        return upper_epsilon(halved, delta=scenario.delta)
 
     @property
     def advantage(self) -> float:
@@ -91,14 +101,13 @@ class Answers:
 
     @cached_property
     def leakage(self) -> float | None:
-        """None for several records a person."""
-        covered = self.scenario.group_size == 1
-        return dpscope.information_leakage(self.scenario.mechanism) if covered else None
+        """None where it is not covered."""
+        return None if self.record_refusal else dpscope.information_leakage(self.scenario.mechanism)
 
     @cached_property
     def record(self) -> RecordAnswers | None:
         """None where the bounds do not cover the scenario's assumptions."""
-        if self.scenario.group_size > 1:
+        if self.record_refusal:
             return None
         risks, error = self.risks, self.scenario.training_error
         return RecordAnswers(risks.kappa, risks.bound(error), risks.average(error))

@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 from dpscope import SourceProfile
 from dpscope.core.backends.fallback import within_memory
+from dpscope.core.errors import NotCoveredError
 from dpscope.core.parameters import NOISE_MULTIPLIER
 from dpscope.core.progress import Progress
 from dpscope.reconstruction.attacks.outcomes import Outcome, Trial, best
@@ -42,7 +43,7 @@ def trial_of(answers: Answers) -> Status[Trial]:
     def work(progress: Progress) -> Trial:
         from dpscope.reconstruction.attacks.trial import run_attacks
 
-        asked = scenario.run, scenario.runs, noises_of(scenario), progress
+        asked = scenario.mechanism, noises_of(scenario), progress
         return within_memory(
             lambda device: run_attacks(sample_for(scenario, session, device), *asked)
         )
@@ -50,10 +51,20 @@ def trial_of(answers: Answers) -> Status[Trial]:
     return session.jobs(ATTACKING).poll((*sample_key(scenario), scenario.mechanism), work)
 
 
+def refusal(answers: Answers) -> str | None:
+    """Why the attacks are not covered for this run. None if they are."""
+    run = answers.scenario.mechanism
+    try:
+        run.scheme.as_poisson(run.only_phase)
+    except NotCoveredError as error:
+        return str(error)
+    return answers.record_refusal
+
+
 def has_gallery(answers: Answers) -> bool:
     scenario, data = answers.scenario, answers.data
     pictured = scenario.space in IMAGE_SPACES and scenario.space in data.spaces
-    return pictured and data.records is not None and scenario.group_size == 1
+    return pictured and data.records is not None and not refusal(answers)
 
 
 def may_show(answers: Answers, where: str) -> bool:

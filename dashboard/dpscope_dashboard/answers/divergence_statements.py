@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from dpscope.measures.divergence import DIVERGENCE_ERROR
-from dpscope.planning.assumptions import Assumptions
+from dpscope.mechanisms import Assumptions
 from dpscope_dashboard.answers.answers import Answers
 from dpscope_dashboard.answers.assumptions import assumed
 from dpscope_dashboard.text.statement import NOT_COVERED, Statement, bounded
@@ -33,7 +33,7 @@ def comparison(answers: Answers) -> Statement:
         return without_figure(
             title,
             f"The baseline is not covered. {problem} Pin another, or change it on Compare.",
-            f"{baseline}. {assumed(scenario.run, scenario.runs)}.",
+            f"{baseline}. {assumed(scenario.assumptions)}.",
         )
     ours, theirs = answers.run_gap.size, answers.baseline_gap.size
     run_costs, baseline_costs = ours >= DIVERGENCE_ERROR, theirs >= DIVERGENCE_ERROR

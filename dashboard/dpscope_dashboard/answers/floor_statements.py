@@ -43,8 +43,8 @@ def reconstruction(
         f"Of {setting(1 / scenario.blind_guess)} equally likely records, the true one is "
         f"picked at most {percent_up(answers.reconstruction_success)} of the time."
     )
-    if scenario.group_size > 1:
-        return not_covered(TITLE, "floor", singling_out)
+    if answers.record_refusal:
+        return not_covered(answers, TITLE, "floor", singling_out)
     profile, floor = status.result, answers.floor
     if profile is None or floor is None:
         waiting = f"Profiling {answers.data_name}: {status.progress:.0%}."
@@ -78,7 +78,7 @@ def reconstruction(
     if in_full:
         if floor.psnr is not None and math.isfinite(floor.psnr):
             sentence += f" The PSNR of that mean error is at most {up(floor.psnr)} dB."
-        assumptions += f" {UNKNOWN[profile.space]} {assumed(scenario.run, scenario.runs)}."
+        assumptions += f" {UNKNOWN[profile.space]} {assumed(scenario.assumptions)}."
     return Statement(
         title=TITLE,
         lead="≥",

@@ -43,7 +43,7 @@ def worded(
         lead=lead,
         figure=exact(solution.value),
         unit=unit,
-        sentence=f"On {setting(solved.dataset_size)} records, with {describe(solved.run)}, "
+        sentence=f"On {setting(solved.dataset_size)} records, with {describe(solved)}, "
         f"training has {achieved}.",
         assumptions=f"{in_full(solved)} The value is on the safe side, and within 0.5% of the "
         "target unless a whole step, a whole record or a limit is in the way.",

@@ -4,8 +4,10 @@ import math
 
 from dpscope import DPSGD
 from dpscope.generalization.risk import beta_for
+from dpscope.mechanisms.sampling.scheme import Topic
 from dpscope_dashboard.answers.answers import CONFIDENCE, Answers
-from dpscope_dashboard.answers.assumptions import assumed, hidden_change, non_members, other_loaders
+from dpscope_dashboard.answers.assumptions import hidden_change, with_caveat
+from dpscope_dashboard.scenario.run import RunSettings
 from dpscope_dashboard.scenario.scenario import Scenario
 from dpscope_dashboard.text.rounding import about, down, percent_setting, percent_up, setting, up
 from dpscope_dashboard.text.statement import NO_GUARANTEE, NOT_COVERED, Statement, bounded
@@ -21,7 +23,7 @@ MEANINGLESS_EPSILON = math.log(1e6)
 
 def privacy(answers: Answers) -> Statement:
     scenario, epsilon = answers.scenario, answers.epsilon
-    change = hidden_change(scenario.run)
+    change = hidden_change(scenario.assumptions)
     if math.isinf(epsilon):
         sentence = f"{NO_GUARANTEE}: without noise, a record can be exposed outright. Add noise."
     elif epsilon > MEANINGLESS_EPSILON:
@@ -51,14 +53,16 @@ def privacy(answers: Answers) -> Statement:
         figure=up(epsilon),
         unit=f"at δ = {setting(scenario.delta)}",
         sentence=sentence,
-        assumptions=f"{assumed(scenario.run, scenario.runs)}. {other_loaders(scenario.run)} By "
-        "convention, ε up to 1 is strong and above 10 weak.",
+        assumptions=f"{with_caveat(scenario.assumptions)} By convention, ε up to 1 is strong and "
+        "above 10 weak.",
         warnings=tuple(warnings),
     )
 
 
 def microbatching(answers: Answers) -> str:
     """The caveat for code that clips the mean gradient of several records."""
+    if Topic.MICROBATCHING not in answers.scenario.assumptions.scheme.topics:
+        return MICROBATCHING
     epsilon = answers.microbatched_epsilon
     cost = "less noise than dpscope covers" if epsilon is None else bounded(epsilon)
     return (
@@ -70,14 +74,13 @@ def microbatching(answers: Answers) -> str:
 
 def in_full(scenario: Scenario) -> str:
     """The run's assumptions and what they leave out, for a file that has no other words."""
-    run, runs = scenario.run, scenario.runs
-    return f"{assumed(run, runs)}. {other_loaders(run)} {MICROBATCHING}"
+    return f"{with_caveat(scenario.assumptions)} {MICROBATCHING}"
 
 
 def generalization(answers: Answers) -> Statement:
     error, record = answers.scenario.training_error, answers.record
     if record is None:
-        return not_covered("Generalization", "bound", "")
+        return not_covered(answers, "Generalization", "bound", "")
     informative, source = record.risk <= VACUOUS_RISK, answers.scenario.training_error_source
     if informative:
         model = "this model errs" if source == "entered" else "a model would err"
@@ -118,7 +121,8 @@ def training_error(scenario: Scenario) -> str:
 
 def membership(answers: Answers) -> Statement:
     fpr = percent_setting(answers.scenario.fpr)
-    attacker = f"An attacker who wrongly flags {fpr} of {non_members(answers.scenario.run)}"
+    others = answers.scenario.assumptions.guarantee.change.non_members
+    attacker = f"An attacker who wrongly flags {fpr} of {others}"
     tpr = answers.quoted_tpr
     if tpr <= VACUOUS_TPR:
         sentence = (
@@ -138,19 +142,25 @@ def membership(answers: Answers) -> Statement:
     )
 
 
-def describe(run: DPSGD) -> str:
+def describe(run: DPSGD | RunSettings) -> str:
     steps = f"{run.steps:,} step{'' if run.steps == 1 else 's'}"
     return f"q = {setting(run.sampling_rate)}, σ = {setting(run.noise_multiplier)}, {steps}"
 
 
-def not_covered(title: str, bound: str, assumptions: str) -> Statement:
+def not_covered(answers: Answers, title: str, bound: str, assumptions: str) -> Statement:
+    """In place of a bound about one record."""
+    reason = str(answers.record_refusal)
+    if answers.scenario.group_size > 1:
+        reason = (
+            f"This {bound} needs independent records, so it does not cover several records a "
+            "person."
+        )
     return Statement(
         title=title,
         lead="",
         figure=None,
         absent=NOT_COVERED,
         unit="",
-        sentence=f"This {bound} needs independent records, so it does not cover several records "
-        "a person.",
+        sentence=reason,
         assumptions=assumptions,
     )

@@ -164,10 +164,10 @@ def report(
         if baseline and saved.assumptions != answers.scenario.assumptions:
             click.echo(
                 "Warning: the baseline is accounted under this run’s assumptions, and not its "
-                f"file’s ({assumed(saved.run, saved.runs)}).",
+                f"file’s ({assumed(saved.assumptions)}).",
                 err=True,
             )
-        if answers.scenario.group_size == 1 and answers.profile.error:
+        if not answers.record_refusal and answers.profile.error:
             raise answers.profile.error
         click.echo(FORMATS[form](answers, choices.of(BriefSettings).other_runs).removesuffix("\n"))
 

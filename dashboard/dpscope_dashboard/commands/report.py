@@ -1,5 +1,6 @@
 """What the command prints: the answers, or a brief."""
 
+import dataclasses
 import functools
 import json
 import math
@@ -11,6 +12,7 @@ import numpy as np
 import dpscope
 from dpscope.generalization.risk import beta_for
 from dpscope.measures.divergence import DIVERGENCE_ERROR
+from dpscope.mechanisms import Run
 from dpscope_dashboard.answers import divergence_statements, floor_statements, statements
 from dpscope_dashboard.answers.answers import CONFIDENCE, Answers
 from dpscope_dashboard.answers.attacking import exported_trial
@@ -32,7 +34,7 @@ WIDTH = 88
 def as_text(answers: Answers) -> str:
     scenario = answers.scenario
     heading = (scenario.title and f"{scenario.title}\n") + (
-        f"dpscope {dpscope.__version__}: DP-SGD with {statements.describe(scenario.run)}\n"
+        f"dpscope {dpscope.__version__}: DP-SGD with {statements.describe(scenario)}\n"
         f"Dataset size {setting(scenario.dataset_size)}, batch size "
         f"{setting(scenario.batch_size)}, epochs {setting(scenario.epochs)}"
     )
@@ -48,7 +50,7 @@ def as_text(answers: Answers) -> str:
 
 
 def as_json(answers: Answers) -> str:
-    scenario, run = answers.scenario, answers.scenario.run
+    scenario = answers.scenario
     floor, record, profile = answers.floor, answers.record, answers.profile.result
     document = {
         "format": "dpscope-report",
@@ -56,7 +58,7 @@ def as_json(answers: Answers) -> str:
         "dpscope_version": dpscope.__version__,
         "title": scenario.title,
         "run": _training(scenario),
-        "assumptions": _assumptions(run, scenario.runs),
+        "assumptions": _assumptions(scenario),
         "covers": statements.in_full(answers.scenario),
         "microbatched_epsilon": _number(answers.microbatched_epsilon),
         "warnings": (*statements.privacy(answers).warnings, *answers.data_warnings),
@@ -108,7 +110,7 @@ def solution_as_json(answers: Answers, asked: PrivacySettings, solution: Solutio
         "target": target,
         "achieved": solution.achieved,
         "run": _training(solved),
-        "assumptions": _assumptions(solved.run, solved.runs),
+        "assumptions": _assumptions(solved),
         "warnings": solving.statement(answers, solution).warnings,
         "covers": statements.in_full(answers.scenario),
     }
@@ -147,9 +149,10 @@ def paragraph(statement: Statement) -> str:
 def _divergence(answers: Answers) -> dict[str, object]:
     scenario, problem = answers.scenario, answers.scenario.baseline_problem
     baseline = None if problem else scenario.baseline_mechanism
+    one_run = baseline if isinstance(baseline, Run) and scenario.runs == 1 else None
     return {
         "baseline": {
-            **(_run(baseline) if isinstance(baseline, dpscope.DPSGD) else {}),
+            **(dataclasses.asdict(one_run.only_phase) if one_run else {}),
             "description": scenario.baseline.describe(),
             "epsilon": _number(None if problem else answers.baseline_epsilon),
         },
@@ -160,9 +163,9 @@ def _divergence(answers: Answers) -> dict[str, object]:
     }
 
 
-def _assumptions(run: dpscope.DPSGD, runs: int) -> dict[str, object]:
+def _assumptions(run: RunSettings) -> dict[str, object]:
     names = ("sampling", "neighbours", "group_size")
-    return {**{name: getattr(run, name) for name in names}, "training_runs": runs}
+    return {**{name: getattr(run, name) for name in names}, "training_runs": run.runs}
 
 
 def _coverage(profile: dpscope.SourceProfile | None) -> dict[str, object]:
@@ -174,11 +177,8 @@ def _coverage(profile: dpscope.SourceProfile | None) -> dict[str, object]:
 
 def _training(scenario: Scenario) -> dict[str, float]:
     names = ("epochs", "dataset_size", "batch_size")
-    return {**_run(scenario.run), **{name: getattr(scenario, name) for name in names}}
-
-
-def _run(run: dpscope.DPSGD) -> dict[str, float]:
-    return {name: getattr(run, name) for name in ("sampling_rate", "noise_multiplier", "steps")}
+    phase = dataclasses.asdict(scenario.mechanism.only_phase)
+    return {**phase, **{name: getattr(scenario, name) for name in names}}
 
 
 def _number(value: float | None) -> float | str:

@@ -11,7 +11,7 @@ from dpscope import Mechanism
 from dpscope.core import parameters
 from dpscope.core.parameters import Choice, Parameter
 from dpscope.core.steps import epochs_of
-from dpscope.planning.assumptions import Assumptions
+from dpscope.mechanisms import Assumptions
 from dpscope_dashboard.scenario.settings import spelt
 from dpscope_dashboard.text.rounding import counted, setting
 
@@ -79,7 +79,7 @@ class Part(NamedTuple):
     def mechanism(self, assumptions: Assumptions) -> Mechanism:
         if build := KINDS[self.kind].build:
             return assumptions.applied_to(build(*self.values))
-        return assumptions.trained(*self.values)
+        return assumptions.for_epochs(*self.values)
 
     def describe(self) -> str:
         shown = (

@@ -5,17 +5,14 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Self
 
-from dpscope import DPSGD, Mechanism
 from dpscope.core import parameters
 from dpscope.core.steps import (
-    passes,
     sampling_rate_of,
     steps_from_batches,
     steps_from_rate,
-    trimmed_steps,
 )
-from dpscope.mechanisms.sampling import NEIGHBOURS, SAMPLING
-from dpscope.planning.assumptions import Assumptions
+from dpscope.mechanisms import Assumptions, Run
+from dpscope.mechanisms.sampling import NEIGHBOURS, SAMPLING, scheme_of
 from dpscope_dashboard.scenario.mechanism_spec import Part
 from dpscope_dashboard.scenario.rules import TITLE, TRAINING_ERROR_SOURCE
 from dpscope_dashboard.scenario.settings import Settings, stored
@@ -65,21 +62,16 @@ class RunSettings(Settings):
             )
         else:
             steps = steps_from_rate(sampling_rate=rate, epochs=epochs)
-        return trimmed_steps(self.sampling, steps, sampling_rate=rate, epochs=epochs)
+        return self.assumptions.scheme.trimmed(steps, sampling_rate=rate, epochs=epochs)
 
     @cached_property
     def assumptions(self) -> Assumptions:
         return Assumptions(self.sampling, self.neighbours, self.group_size, self.runs)
 
-    @property
-    def run(self) -> DPSGD:
-        """One training run."""
-        return self.assumptions.run(self.sampling_rate, self.noise_multiplier, self.steps)
-
     @cached_property
-    def mechanism(self) -> Mechanism:
+    def mechanism(self) -> Run:
         """All the training runs that are counted. Every answer is about this."""
-        return self.assumptions.mechanism(self.sampling_rate, self.noise_multiplier, self.steps)
+        return self.assumptions.for_steps(self.sampling_rate, self.noise_multiplier, self.steps)
 
     @property
     def as_part(self) -> Part:
@@ -107,6 +99,6 @@ class RunSettings(Settings):
             values.setdefault("training_error_source", "entered")
         if "steps" in values:
             rate, steps = values.get("sampling_rate", self.sampling_rate), values.pop("steps")
-            fixed = values.get("sampling", self.sampling) == "fixed"
-            values["epochs"] = passes(rate, int(steps)) if fixed else steps * rate
+            scheme = scheme_of(values.get("sampling", self.sampling))
+            values["epochs"] = scheme.epochs(rate, int(steps))
         return dataclasses.replace(self, **values)

@@ -2,9 +2,10 @@
 
 from typing import Any
 
+from dpscope.core.errors import NotCoveredError
 from dpscope_dashboard.answers.solving import Solution
 from dpscope_dashboard.scenario.scenario import Scenario
-from dpscope_dashboard.text.statement import Statement
+from dpscope_dashboard.text.statement import NOT_COVERED, Statement
 from dpscope_dashboard.ui.cards import card, panel
 from dpscope_dashboard.ui.controls import button
 from dpscope_dashboard.ui.nodes import Node, chart, element
@@ -28,4 +29,5 @@ def found(scenario: Scenario, solution: Solution, statement: Statement) -> Node:
 def unreachable(state: State[Any], error: ValueError, *, busy: bool = False) -> Node:
     text = in_page_words(str(error), state.choices)
     reason = element("p.sentence", text, data_testid="unreachable", aria_busy=busy)
-    return panel("No setting meets this target", reason)
+    is_refused = isinstance(error, NotCoveredError)
+    return panel(NOT_COVERED if is_refused else "No setting meets this target", reason)

@@ -3,7 +3,9 @@
 from typing import Any
 
 from dpscope.reconstruction.backbone import MEGABYTES, URL, MissingWeightsError
+from dpscope_dashboard.answers.answers import Answers
 from dpscope_dashboard.session.jobs import Status
+from dpscope_dashboard.text.statement import NOT_COVERED
 from dpscope_dashboard.ui.cards import panel
 from dpscope_dashboard.ui.controls import button
 from dpscope_dashboard.ui.nodes import Node, element
@@ -32,7 +34,14 @@ def stand_in(title: str, status: Status[Any], note: str = "") -> Node:
     return panel(f"{title}: no result", reason, tool=button("Try again", action="retry"))
 
 
-def not_covered() -> Node:
+def not_covered(reason: str) -> Node:
+    return panel(NOT_COVERED, element("p.note", reason, data_testid="reason"))
+
+
+def record_not_covered(answers: Answers) -> Node:
+    """In place of a tab that rests on leakage about one record."""
+    if answers.scenario.group_size == 1:
+        return not_covered(str(answers.record_refusal))
     advice = "Set “Records a person” to 1 on the Privacy page, if that is true of your data."
     return panel("Several records a person are not covered", element("p.note", advice))
 

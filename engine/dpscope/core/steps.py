@@ -43,19 +43,6 @@ def steps_from_rate(*, sampling_rate: float, epochs: float) -> int:
     return _rounded_up(_snapped(EPOCHS.check(epochs) / SAMPLING_RATE.check(sampling_rate)), epochs)
 
 
-def trimmed_steps(sampling: str, steps: int, *, sampling_rate: float, epochs: float) -> int:
-    """With fixed batches, keep to the full batches that fit into the epochs.
-
-    A short batch at the end of each epoch costs nothing, because only passes count.
-
-    >>> trimmed_steps("fixed", 14_063, sampling_rate=256 / 60_000, epochs=60)
-    14040
-    """
-    if sampling != "fixed":
-        return steps
-    return min(steps, math.ceil(_snapped(epochs)) * full_batches(sampling_rate))
-
-
 def passes(sampling_rate: float, steps: int) -> int:
     """How many passes over the data `steps` disjoint batches begin.
 

@@ -7,7 +7,7 @@ from dpscope.core.parameters import BETA, DATASET_SIZE
 from dpscope.core.steps import full_batches, largest_batch, passes
 from dpscope.generalization.any_run import any_run_bound
 from dpscope.generalization.fixed_batches import one_epoch_bound, published_bound
-from dpscope.mechanisms import DPSGD, Mechanism, Run, record_loss_of, run_of
+from dpscope.mechanisms import DPSGD, Mechanism, Run, as_run, record_loss_of
 from dpscope.mechanisms.sampling.scheme import Topic
 
 
@@ -39,11 +39,7 @@ def proven_bounds(mechanism: Mechanism, *, dataset_size: int, beta: float) -> Bo
     return Bounds(any_run_bound(loss, size, beta), _one_epoch(mechanism, size, beta))
 
 
-def published(run: DPSGD, *, runs: int, dataset_size: int, beta: float) -> float | None:
-    return _published(run_of(run).assuming(runs=runs), dataset_size=dataset_size, beta=beta)
-
-
-def _published(run: Run, *, dataset_size: int, beta: float) -> float | None:
+def published(run: Run, *, dataset_size: int, beta: float) -> float | None:
     """Bound B, counting each pass of each run as a whole epoch. No certificate rests on it.
 
     It is None unless the batches are disjoint.
@@ -72,7 +68,7 @@ def _one_epoch(mechanism: Mechanism, size: int, beta: float) -> float | None:
     """Bound C. It is None for all but a single run of at most one pass of disjoint batches."""
     if not isinstance(mechanism, (DPSGD, Run)):
         return None
-    run = run_of(mechanism)
+    run = as_run(mechanism)
     if Topic.DISJOINT_BATCHES not in run.scheme.topics or run.assumptions.runs > 1:
         return None
     phase = run.only_phase

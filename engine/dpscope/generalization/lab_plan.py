@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from dpscope.core.parameters import RUNS, Choice, check_fields
-from dpscope.mechanisms import DPSGD
+from dpscope.mechanisms import DPSGD, as_run
 from dpscope.records import Records
 
 MODEL = Choice(name="model", label="Model", options={"linear": "Linear", "mlp": "Small MLP"})
@@ -107,7 +107,10 @@ def suggested_runs(size: int) -> tuple[DPSGD, ...]:
 
 
 def check_work(plan: Plan, size: int) -> None:
+    """Raise `ValueError` for a plan that the lab cannot train, or that would take too long."""
     for run in plan.runs:
+        # Batches are drawn only as they are read, but a scheme that has none refuses at once.
+        as_run(run).scheme.batches(as_run(run).only_phase, size, lambda: None)
         if run.steps > MOST_STEPS:
             raise ValueError(
                 f"The lab trains for at most {MOST_STEPS:,} steps, and this run has "

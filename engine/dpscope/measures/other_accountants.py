@@ -11,7 +11,7 @@ from typing import NamedTuple
 from dpscope.core.cache import CACHE
 from dpscope.core.errors import NotCoveredError
 from dpscope.measures.epsilon import upper_epsilon
-from dpscope.mechanisms import DPSGD, Phase, Run, run_of
+from dpscope.mechanisms import Phase, Run
 from dpscope.pld.closed_forms import GaussianLoss
 
 LARGEST_MU = 1e6
@@ -31,24 +31,10 @@ class OtherEpsilons(NamedTuple):
     """An estimate, which can be below the truth (Bu et al., 2020)."""
 
 
-def is_covered(run: DPSGD) -> bool:
-    try:
-        _as_poisson(run_of(run))
-    except NotCoveredError:
-        return False
-    return True
-
-
-def other_epsilons(run: DPSGD, runs: int, delta: float) -> OtherEpsilons:
-    if not is_covered(run):
-        return OtherEpsilons(None, None, None)
-    return _other_epsilons(run_of(run).assuming(runs=runs), delta)
-
-
 @CACHE.memoize
-def _other_epsilons(run: Run, delta: float) -> OtherEpsilons:
+def other_epsilons(run: Run, *, delta: float) -> OtherEpsilons:
     """ε by each of these accountants. Raise `NotCoveredError` if they cannot describe the run."""
-    phase = _as_poisson(run)
+    phase = poisson_phase(run)
     if phase.noise_multiplier == 0:
         return OtherEpsilons(math.inf, math.inf, math.inf)
     tight = upper_epsilon(run, delta=delta)
@@ -63,7 +49,8 @@ def _other_epsilons(run: Run, delta: float) -> OtherEpsilons:
     return OtherEpsilons(renyi, classic, limit)
 
 
-def _as_poisson(run: Run) -> Phase:
+def poisson_phase(run: Run) -> Phase:
+    """One run as Poisson sampling, which is all that these accountants know."""
     phase = run.scheme.as_poisson(run.only_phase)
     if phase.sampling_rate < 1 and run.assumptions.relation.sensitivity > 1:
         raise NotCoveredError(

@@ -2,7 +2,7 @@
 
 from dpscope.mechanisms.base import Mechanism, attained_loss_of, loss_of, record_loss_of
 from dpscope.mechanisms.composition import compose
-from dpscope.mechanisms.dpsgd import DPSGD, run_of
+from dpscope.mechanisms.dpsgd import DPSGD, as_dpsgd, as_run
 from dpscope.mechanisms.phase import Phase
 from dpscope.mechanisms.plain import Gaussian, Laplace, RandomizedResponse, WorstCase
 from dpscope.mechanisms.relation import Relation
@@ -16,21 +16,13 @@ __all__ = [
     "Mechanism",
     "Phase",
     "RandomizedResponse",
+    "Relation",
     "Run",
     "WorstCase",
+    "as_dpsgd",
+    "as_run",
     "attained_loss_of",
     "compose",
     "loss_of",
     "record_loss_of",
-    "run_of",
 ]
-
-
-def unsampled_uses(run: DPSGD) -> int:
-    """How often a record is used, if sampling earns the run no credit. Otherwise 0."""
-    seen = run_of(run).scheme.as_poisson(run_of(run).only_phase)
-    return seen.steps if seen.sampling_rate == 1 else 0
-
-
-def sensitivity(run: DPSGD) -> int:
-    return Relation(run.neighbours, run.group_size).sensitivity

@@ -1,6 +1,6 @@
 """The public description of a training run with constant settings."""
 
-from dataclasses import KW_ONLY, dataclass
+from dataclasses import KW_ONLY, asdict, dataclass
 from typing import Self
 
 from dpscope.core.cache import CACHE
@@ -67,13 +67,13 @@ class DPSGD(Mechanism):
         )
 
     def _loss(self) -> PrivacyLoss:
-        return _as_run(self)._loss()
+        return _with_one_phase(self)._loss()
 
     def _attained_loss(self) -> PrivacyLoss:
-        return _as_run(self)._attained_loss()
+        return _with_one_phase(self)._attained_loss()
 
     def _record_loss(self) -> PrivacyLoss:
-        return _as_run(self)._record_loss()
+        return _with_one_phase(self)._record_loss()
 
     def _relation(self) -> Relation:
         return Relation(self.neighbours, self.group_size)
@@ -82,12 +82,18 @@ class DPSGD(Mechanism):
         return self.steps
 
 
-def run_of(training: DPSGD | Run) -> Run:
+def as_run(training: DPSGD | Run) -> Run:
     """A `DPSGD` is a `Run` of one phase, counted once."""
-    return _as_run(training) if isinstance(training, DPSGD) else training
+    return _with_one_phase(training) if isinstance(training, DPSGD) else training
+
+
+def as_dpsgd(run: Run) -> DPSGD:
+    """One of the runs that `run` counts. Several phases raise `NotCoveredError`."""
+    relation = run.assumptions.relation._asdict()
+    return DPSGD(**asdict(run.only_phase), sampling=run.assumptions.sampling, **relation)
 
 
 @CACHE.memoize
-def _as_run(training: DPSGD) -> Run:
+def _with_one_phase(training: DPSGD) -> Run:
     assumptions = Assumptions(training.sampling, training.neighbours, training.group_size)
     return assumptions.for_steps(training.sampling_rate, training.noise_multiplier, training.steps)

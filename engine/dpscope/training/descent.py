@@ -6,7 +6,7 @@ from typing import NamedTuple
 import torch
 from torch import Tensor
 
-from dpscope.mechanisms import DPSGD, Run, run_of
+from dpscope.mechanisms import DPSGD, Run, as_run
 from dpscope.training.network import Weights, clipped_gradient_sum
 
 
@@ -35,7 +35,7 @@ def descend(
     """
     size = features.shape[-2]
     stride = learning_rate / (run.sampling_rate * size)
-    for included in _batches(run_of(run), (*weights[0].shape[:-2], size), generator):
+    for included in _batches(as_run(run), (*weights[0].shape[:-2], size), generator):
         # One model reads only its batch. Many read every record, and mask the rest.
         rows = included.nonzero()[:, 0] if included.ndim == 1 else slice(None)
         clipped = clipped_gradient_sum(

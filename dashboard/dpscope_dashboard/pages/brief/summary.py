@@ -1,19 +1,18 @@
 """A scenario's figures. Every form of a brief quotes these, rounded to their safe side."""
 
-import dataclasses
 import math
 from collections.abc import Sequence
 from decimal import Decimal
 from typing import NamedTuple
 
 import dpscope
-from dpscope.core.steps import passes, trimmed_steps
-from dpscope.measures.epsilon import upper_epsilon
+from dpscope.core.errors import NotCoveredError
+from dpscope.measures.variants import Unsampled, without_sampling
 from dpscope_dashboard.answers import floor_statements, statements
 from dpscope_dashboard.answers.answers import CONFIDENCE, Answers
 from dpscope_dashboard.scenario.run import RunSettings
 from dpscope_dashboard.text.rounding import percent_up, up
-from dpscope_dashboard.text.statement import Statement
+from dpscope_dashboard.text.statement import NOT_COVERED, Statement
 
 PEOPLE = 1000
 
@@ -22,10 +21,8 @@ class Figures(NamedTuple):
     answers: Answers
     title: str
     epsilon: float
-    unsampled_epsilon: float
-    """ε with no credit for sampling, which holds if each record is used once an epoch."""
-    passes: int
-    """How often each of those runs may use a record."""
+    unsampled: Unsampled | None
+    """None where it is not covered."""
     caught: int
     """Of `PEOPLE` members, at the scenario's false-positive rate."""
     rebuilt: int
@@ -38,17 +35,12 @@ class Figures(NamedTuple):
     @classmethod
     def of(cls, answers: Answers, untitled: str) -> "Figures":
         scenario = answers.scenario
-        fixed = dataclasses.replace(scenario.assumptions, sampling="fixed")
-        rate = scenario.sampling_rate
-        steps = trimmed_steps("fixed", scenario.steps, sampling_rate=rate, epochs=scenario.epochs)
-        unsampled = fixed.mechanism(rate, scenario.noise_multiplier, steps)
         floor = floor_statements.reconstruction(answers)
         return cls(
             answers=answers,
             title=scenario.title or untitled,
             epsilon=answers.epsilon,
-            unsampled_epsilon=upper_epsilon(unsampled, delta=scenario.delta),
-            passes=passes(rate, steps),
+            unsampled=_unsampled(scenario),
             caught=_people(answers.quoted_tpr),
             rebuilt=_people(answers.reconstruction_success),
             advantage=percent_up(answers.advantage),
@@ -67,7 +59,9 @@ class Figures(NamedTuple):
             **{name: getattr(scenario, name) for name in settings},
             "epsilon": _number(up(self.epsilon)),
             **{name: getattr(scenario, name) for name in assumed},
-            "epsilon_without_sampling": _number(up(self.unsampled_epsilon)),
+            "epsilon_without_sampling": _number(up(self.unsampled.epsilon))
+            if self.unsampled
+            else NOT_COVERED.lower(),
             "advantage_percent": _number(self.advantage),
             "fpr": scenario.fpr,
             "caught_of_1000": self.caught,
@@ -95,6 +89,13 @@ def figures_of(answers: Answers, others: Sequence[RunSettings] = ()) -> list[Fig
     if len(every) == 1:
         return [Figures.of(answers, "This training run")]
     return [Figures.of(each, f"Scenario {number}") for number, each in enumerate(every, 1)]
+
+
+def _unsampled(run: RunSettings) -> Unsampled | None:
+    try:
+        return without_sampling(run.mechanism, epochs=run.epochs, delta=run.delta)
+    except NotCoveredError:
+        return None
 
 
 def _people(share: float) -> int:

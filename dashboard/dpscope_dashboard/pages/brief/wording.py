@@ -1,13 +1,13 @@
 """What a brief says: risk as natural frequencies, the formal statement, and the limits."""
 
 import dpscope
+from dpscope.measures.variants import Unsampled
 from dpscope_dashboard.answers.answers import CONFIDENCE
-from dpscope_dashboard.answers.assumptions import AFRESH, is_zeroed
 from dpscope_dashboard.answers.floor_statements import UNKNOWN, coverage
 from dpscope_dashboard.answers.statements import describe, training_error
 from dpscope_dashboard.pages.brief.summary import PEOPLE, Figures
 from dpscope_dashboard.text.rounding import counted, percent_setting, setting
-from dpscope_dashboard.text.statement import Statement, bounded
+from dpscope_dashboard.text.statement import NOT_COVERED, Statement, bounded
 
 HEADING = "Privacy statement"
 OVERFITTING = "Limit on overfitting"
@@ -17,9 +17,7 @@ def membership(figures: Figures) -> str:
     guessed = setting(PEOPLE * figures.answers.scenario.fpr)
     if figures.caught == PEOPLE:
         return f"No guarantee: an attacker might identify all {PEOPLE:,} of {PEOPLE:,} people."
-    scenario = figures.answers.scenario
-    zeroed = is_zeroed(scenario.sampling, scenario.neighbours)
-    others = "like them whose records were zeroed" if zeroed else "outsiders just like them"
+    others = figures.answers.scenario.assumptions.guarantee.change.outsiders
     return (
         f"Of {PEOPLE:,} people in the data, an attacker can identify at most {figures.caught} on "
         f"average, unless they wrongly accuse more than {guessed} of {PEOPLE:,} {others}."
@@ -51,30 +49,16 @@ def facts(figures: Figures) -> dict[str, str]:
     scenario, profile = figures.answers.scenario, figures.answers.profile.result
     at_delta = f"at δ = {setting(scenario.delta)}"
     size, runs = scenario.group_size, counted(scenario.runs, "run").capitalize()
-    sampling = f"Each record once an epoch, shuffled or not. This does not cover {AFRESH}"
-    if scenario.sampling == "poisson":
-        sampling = "Poisson: each record joins each step independently"
-    if scenario.neighbours == "replace":
-        relation, unsampled = "Replace one unit by another", "replaced"
-    elif is_zeroed(scenario.sampling, scenario.neighbours):
-        relation, unsampled = (
-            "One unit’s gradients are zeroed. Its removal is not covered",
-            "zeroed",
-        )
-    else:
-        relation, unsampled = "Add or remove one unit", "zeroed"
     confidence = f" at {percent_setting(profile.confidence)} confidence" if profile else ""
-    uses = "once" if figures.passes == 1 else f"{figures.passes:,} times"
     rows = {
         "Guarantee": f"{bounded(figures.epsilon)} {at_delta}",
-        "Training": f"DP-SGD on {setting(scenario.dataset_size)} records, {describe(scenario.run)}",
+        "Training": f"DP-SGD on {setting(scenario.dataset_size)} records, {describe(scenario)}",
         "Trust model": "Central: whoever trains sees the data. The model and every noisy update "
         "may be public",
         "Privacy unit": "One record" if size == 1 else f"One person, with up to {size} records",
-        "Neighbouring relation": relation,
-        "Sampling": sampling,
-        "Without credit for sampling": f"{bounded(figures.unsampled_epsilon)} {at_delta} for a "
-        f"unit that is {unsampled}, if each run uses a record at most {uses}",
+        "Neighbouring relation": scenario.assumptions.guarantee.change.formally,
+        "Sampling": scenario.assumptions.scheme.formally,
+        "Without credit for sampling": _without_sampling(figures.unsampled, at_delta),
         "Training runs counted": f"{runs}. This must include all tuning, and none may have less "
         "noise, a larger batch or more steps",
         "Accountant": "Privacy-loss distribution, as an upper bound",
@@ -114,27 +98,23 @@ def not_guaranteed(every: list[Figures]) -> list[str]:
     ]
     if any(scenario.group_size == 1 for scenario in scenarios):
         limits.append("People with several records, or with relatives in the data, get less cover.")
-    if any(scenario.sampling == "poisson" for scenario in scenarios):
-        limits.append(
-            "The figures need random (Poisson) batches. Ordinary shuffling does not earn them."
-        )
-    if any((s.sampling, s.neighbours) == ("poisson", "add_remove") for s in scenarios):
-        limits.append(
-            "The exact number of records can show whether someone is in the data. Publish a round "
-            "number, or state the guarantee for replacing a record."
-        )
-    if any(scenario.sampling == "fixed" for scenario in scenarios):
-        limits.append(f"“Each record once an epoch” does not cover {AFRESH}.")
-    if any(is_zeroed(scenario.sampling, scenario.neighbours) for scenario in scenarios):
-        limits.append(
-            "A zeroed record keeps its place in a batch, and adds nothing. Telling members from "
-            "people who were really left out can be easier."
-        )
+    guarantees = (scenario.assumptions.guarantee for scenario in scenarios)
+    limits += dict.fromkeys(limit for guarantee in guarantees for limit in guarantee.limits)
     if profile := every[-1].answers.profile.result:
         limits.append(
             f"The floor is an average, and its percentage an estimate. {UNKNOWN[profile.space]}"
         )
     return limits
+
+
+def _without_sampling(found: Unsampled | None, at_delta: str) -> str:
+    if found is None:
+        return NOT_COVERED
+    uses = "once" if found.passes == 1 else f"{found.passes:,} times"
+    return (
+        f"{bounded(found.epsilon)} {at_delta} for a unit that is {found.change.done}, if each run "
+        f"uses a record at most {uses}"
+    )
 
 
 def _measured(figures: Figures) -> str:

@@ -3,7 +3,7 @@
 from dataclasses import asdict
 from typing import Any, NamedTuple
 
-from dpscope.planning.assumptions import Assumptions
+from dpscope.mechanisms import Assumptions
 from dpscope_dashboard.pages.compare.settings import CompareState
 from dpscope_dashboard.scenario.mechanism_spec import MechanismSpec, Part
 

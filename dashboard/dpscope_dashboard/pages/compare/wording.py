@@ -3,7 +3,6 @@
 import itertools
 
 from dpscope.measures.divergence import DIVERGENCE_ERROR, Lead, leads
-from dpscope.mechanisms import sensitivity
 from dpscope_dashboard.answers.assumptions import assumed
 from dpscope_dashboard.answers.divergence_statements import (
     NO_DIFFERENCE,
@@ -123,8 +122,9 @@ def _shared(state: CompareState) -> str:
     scenario = state.scenario
     kinds = {part.kind for part in scenario.baseline.parts + state.settings.candidate.parts}
     queries = kinds & {"gaussian", "laplace"}
-    moved = f" So a query has sensitivity {sensitivity(scenario.run)}." if queries else ""
-    return f"Both sides: {assumed(scenario.run, scenario.runs)}.{moved}"
+    sensitivity = scenario.assumptions.relation.sensitivity
+    moved = f" So a query has sensitivity {sensitivity}." if queries else ""
+    return f"Both sides: {assumed(scenario.assumptions)}.{moved}"
 
 
 def _stretch(lead: Lead) -> str:

@@ -43,7 +43,7 @@ def kappa_figure(answers: Answers, record: RecordAnswers, name: str) -> Figure:
                     x, y, name=label, colour=colour, dash=dash, mode=mode, marker={"color": colour}
                 )
             )
-    if (name, scenario.sampling) == ("epochs", "fixed"):
+    if name == "epochs" and scenario.assumptions.scheme.counts_whole_epochs:
         for trace in traces:  # A pass that is begun counts in full.
             trace["line"]["shape"] = "vh"
     heights = [height for trace in traces for height in trace["y"]] or [1]

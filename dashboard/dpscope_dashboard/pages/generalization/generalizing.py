@@ -43,9 +43,7 @@ def kappas(scenario: Scenario) -> Kappas:
     epsilon = upper_epsilon(scenario.mechanism, delta=scenario.delta)
     return Kappas(
         any_run=proven.any_run,
-        published=information.published(
-            scenario.run, runs=scenario.runs, dataset_size=size, beta=BETA
-        ),
+        published=information.published(scenario.mechanism, dataset_size=size, beta=BETA),
         one_epoch=proven.one_epoch,
         pure=information.pure_dp(epsilon=epsilon, dataset_size=size, beta=BETA),
     )

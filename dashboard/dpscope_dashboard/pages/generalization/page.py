@@ -13,7 +13,7 @@ from dpscope_dashboard.ui.cards import banner
 from dpscope_dashboard.ui.controls import tabs
 from dpscope_dashboard.ui.nodes import Node, element
 from dpscope_dashboard.ui.page import Page
-from dpscope_dashboard.ui.waiting import not_covered
+from dpscope_dashboard.ui.waiting import record_not_covered
 
 _TABS = {"risk": bounds.risk_tab, "bounds": bounds.kappa_tab, "solve": solve.tab, "lab": lab.tab}
 
@@ -24,7 +24,8 @@ def header(state: GeneralizationState) -> Node:
 
 def body(state: GeneralizationState) -> Node:
     record = state.answers.record
-    content = _TABS[state.settings.generalization_tab](state, record) if record else not_covered()
+    tab = _TABS[state.settings.generalization_tab]
+    content = tab(state, record) if record else record_not_covered(state.answers)
     return element(
         "div.answers.tabbed.generalized",
         banner(wording.headline(state.answers), name="generalization"),

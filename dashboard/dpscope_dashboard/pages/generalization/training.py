@@ -5,6 +5,7 @@ from dpscope.core.progress import Progress
 from dpscope.generalization import lab_plan
 from dpscope.generalization.certificates import Outcome
 from dpscope.generalization.lab_plan import Plan
+from dpscope.mechanisms import as_dpsgd
 from dpscope_dashboard.answers.data import MISSING, NO_RECORDS
 from dpscope_dashboard.pages.generalization.lab_results import LabResults
 from dpscope_dashboard.pages.generalization.settings import GeneralizationState
@@ -20,7 +21,7 @@ def plan_of(state: GeneralizationState) -> Plan:
     scenario, settings = state.scenario, state.settings
     size = lab_plan.training_size(records_of(state))
     suggested = settings.lab_settings == "suggested"
-    runs = lab_plan.suggested_runs(size) if suggested else (scenario.run,)
+    runs = lab_plan.suggested_runs(size) if suggested else (as_dpsgd(scenario.mechanism),)
     plan = Plan(runs, settings.lab_model, max(settings.lab_tries, scenario.runs))
     lab_plan.check_work(plan, size)
     return plan

@@ -39,12 +39,14 @@ def accountants_figure(rows: list[Accountant], *, delta: str) -> Figure:
         {"text": row.figure, "x": max(length, impossible), "y": row.name, **_FIGURE}
         for row, length in zip(bars, lengths, strict=True)
     ]
+    line, has_line = style.rule(x=impossible), lower.epsilon is not None
+    label = style.rule_label(impossible, f"The true ε is {lower.figure}")
     return style.figure(
         [trace],
         x={"range": [0, 1.15 * max(lengths) or 1], "title": style.title(f"ε at δ = {delta}")},
         y={"autorange": "reversed", "tickfont": {"size": 15}},
         margin={"l": 110, "r": 36, "t": 24, "b": 44},
         bargap=0.35,
-        shapes=[style.rule(x=impossible)],
-        annotations=[style.rule_label(impossible, f"The true ε is {lower.figure}"), *figures],
+        shapes=[line] if has_line else [],
+        annotations=[label, *figures] if has_line else figures,
     )

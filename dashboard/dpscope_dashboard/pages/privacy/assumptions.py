@@ -3,13 +3,12 @@
 from collections.abc import Iterable, Mapping
 from typing import Any
 
+from dpscope.core.errors import NotCoveredError
 from dpscope.core.parameters import GROUP_SIZE, RUNS, Choice, Parameter
-from dpscope.mechanisms.sampling import SAMPLING
+from dpscope.mechanisms.sampling import SAMPLING, neighbours_under
 from dpscope_dashboard.answers.answers import Answers
-from dpscope_dashboard.answers.assumptions import neighbours_under
 from dpscope_dashboard.answers.statements import microbatching
 from dpscope_dashboard.pages.privacy.settings import PrivacyState
-from dpscope_dashboard.scenario.scenario import Scenario
 from dpscope_dashboard.text.rounding import counted
 from dpscope_dashboard.text.statement import NOT_COVERED, bounded
 from dpscope_dashboard.ui.cards import Bar, bars, panel
@@ -22,7 +21,7 @@ def tab(state: PrivacyState) -> Node:
     scenario = answers.scenario
     sizes = {k: counted(k, "record") for k in _around(scenario.group_size, [1, 2, 5])}
     runs = {count: counted(count, "run") for count in _around(scenario.runs, [1, 5, 20])}
-    neighbours = neighbours_under(scenario.sampling)
+    neighbours = neighbours_under(scenario.assumptions.scheme)
     return element(
         "div.grid",
         _cost(state, SAMPLING, SAMPLING.options),
@@ -38,7 +37,7 @@ def tab(state: PrivacyState) -> Node:
                 + microbatching(answers),
             ),
         ),
-        panel("What the other answers cover", element("p.note", _coverage(scenario))),
+        panel("What the other answers cover", element("p.note", _coverage(answers))),
     )
 
 
@@ -48,10 +47,9 @@ def _cost(state: PrivacyState, rule: Parameter | Choice, labels: Mapping[Any, st
     for value, label in labels.items():
         try:
             epsilon = Answers(scenario.changed(**{rule.name: value})).epsilon
-        except ValueError:
-            rows.append(
-                Bar(label.capitalize(), 0, "Over the limit" if rule is RUNS else NOT_COVERED, False)
-            )
+        except ValueError as error:
+            absent = NOT_COVERED if isinstance(error, NotCoveredError) else "Over the limit"
+            rows.append(Bar(label.capitalize(), 0, absent, False))
         else:
             rows.append(
                 Bar(
@@ -69,13 +67,15 @@ def _around(current: int, usual: list[int]) -> Iterable[int]:
     return usual if current in usual else sorted([*usual[:-1], current])
 
 
-def _coverage(scenario: Scenario) -> str:
+def _coverage(answers: Answers) -> str:
     always = "ε, attack risk, the curves and the Δ-divergence follow all four choices. "
-    if scenario.group_size > 1:
+    if answers.scenario.group_size > 1:
         return always + (
             "The reconstruction floor and the generalization bound do not cover several records "
             "a person, and are withheld."
         )
+    if answers.record_refusal:
+        return always + answers.record_refusal
     return always + (
         "The reconstruction floor and the generalization bound follow the batches and the runs. "
         "They hold for either neighbouring relation, and only for one record a person."

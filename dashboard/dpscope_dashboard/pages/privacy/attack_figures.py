@@ -2,9 +2,8 @@
 
 import numpy as np
 
-from dpscope.core.steps import passes
 from dpscope.measures.distribution import delta_bounds, loss_density
-from dpscope.measures.epsilon import upper_epsilon
+from dpscope.measures.variants import Spent, epsilon_over_training
 from dpscope_dashboard.answers.answers import Answers
 from dpscope_dashboard.text.rounding import setting, up
 from dpscope_dashboard.ui import style
@@ -16,18 +15,15 @@ _SHARES = np.linspace(0, 1, 9)[1:] ** 2
 
 def training_figure(answers: Answers) -> Figure:
     scenario = answers.scenario
-    rate, noise = scenario.sampling_rate, scenario.noise_multiplier
     steps = np.unique(np.ceil(_SHARES * scenario.steps)).astype(int).tolist()
-    mechanisms = (scenario.assumptions.mechanism(rate, noise, count) for count in steps)
-    epsilons = [0, *(upper_epsilon(each, delta=scenario.delta) for each in mechanisms)]
-    fixed = scenario.sampling == "fixed"
-    epochs = [0, *(passes(rate, count) if fixed else count * rate for count in steps)]
+    spent = epsilon_over_training(scenario.mechanism, steps, delta=scenario.delta)
+    epochs, epsilons = zip(Spent(0, 0), *spent, strict=True)
     hover = [
         f"After {epoch:.3g} epochs: ε ≤ {up(epsilon)}"
         for epoch, epsilon in zip(epochs, epsilons, strict=True)
     ]
     curve = style.line(np.array(epochs), np.array(epsilons), name="ε", colour=style.RUN)
-    if fixed:  # A pass that is begun counts in full.
+    if scenario.assumptions.scheme.counts_whole_epochs:
         curve["line"]["shape"] = "vh"
     return style.figure(
         [

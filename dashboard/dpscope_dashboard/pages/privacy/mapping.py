@@ -16,9 +16,8 @@ from dpscope.core.backends.fallback import within_memory
 from dpscope.core.backends.numpy_backend import NUMPY
 from dpscope.core.parameters import EPOCHS, NOISE_MULTIPLIER, SAMPLING_RATE, Parameter
 from dpscope.core.progress import Progress
-from dpscope.mechanisms import loss_of, unsampled_uses
-from dpscope.planning.assumptions import Assumptions
-from dpscope.pld.stacked import ADVANTAGE, epsilon_at, measure_all
+from dpscope.mechanisms import Assumptions, loss_of
+from dpscope.pld.stacked import ADVANTAGE, epsilon_at, measure_all, stackable
 from dpscope_dashboard.pages.privacy.settings import PrivacySettings
 from dpscope_dashboard.scenario.scenario import Scenario
 from dpscope_dashboard.session.jobs import QUICK, SLOW, Status
@@ -75,11 +74,11 @@ def _fill(sweep: Sweep, progress: Progress, device: object = None) -> Map:
     for cell, (y_value, x_value) in enumerate(itertools.product(up, across)):
         settings = {x.name: x_value, y.name: y_value, held.name: sweep.held}
         with contextlib.suppress(ValueError):  # Too many steps.
-            losses[cell] = loss_of(sweep.assumptions.trained(**settings))
+            losses[cell] = loss_of(sweep.assumptions.for_epochs(**settings))
     # The coarse map must not wait for torch to load.
-    closed_form = unsampled_uses(sweep.assumptions.run(0.5, 1, 1))
-    xp = NUMPY if sweep.size == COARSE or closed_form else torch_backend(device)
-    method = "in closed form" if closed_form else f"with torch on {xp.name}"
+    is_stacked = any(map(stackable, losses.values()))
+    xp = torch_backend(device) if is_stacked and sweep.size != COARSE else NUMPY
+    method = f"with torch on {xp.name}" if is_stacked else "one cell at a time"
     measure = ADVANTAGE if sweep.delta is None else epsilon_at(sweep.delta)
     cells, values, done = np.array(list(losses)), np.full(sweep.size**2, math.nan), 0
     for places, found in measure_all(list(losses.values()), measure, xp):

@@ -37,9 +37,9 @@ def tab(state: PrivacyState) -> Node:
 
 
 def _row(action: str, preset: Preset, scenario: Scenario) -> list[Child]:
-    nearest, tight = preset.nearest, preset.epsilons["Tight"]
-    match = f"{nearest}: {about(preset.epsilons[nearest])}"
-    if not preset.reproduced:
+    nearest, tight = preset.reproduction.nearest, preset.reproduction.epsilons["Tight"]
+    match = f"{nearest}: {about(preset.reproduction.epsilons[nearest])}"
+    if not preset.reproduction.reproduced:
         match = f"None. Nearest is {match}"
     elif preset.reported_epsilon < tight:
         match += ", below the true ε"

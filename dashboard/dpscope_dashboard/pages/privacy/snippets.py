@@ -2,10 +2,11 @@
 
 import math
 
-from dpscope.mechanisms import DPSGD, sensitivity, unsampled_uses
+from dpscope.core.errors import NotCoveredError
+from dpscope.mechanisms import Run
+from dpscope.mechanisms.sampling.code import Loader
 from dpscope.records.messages import counted
 from dpscope_dashboard.answers.answers import Answers
-from dpscope_dashboard.answers.assumptions import is_zeroed
 
 _OPACUS = """\
 {imports}
@@ -71,29 +72,6 @@ def train(model, optimizer, loss_fn, dataset, max_grad_norm=1.0):
 
 {accounting}
 """
-_POISSON = {
-    "imports": "from itertools import chain, islice, repeat\n\n"
-    "from opacus.data_loader import DPDataLoader",
-    "loading": "default_collate",
-    "loader": "    # make_private would round the rate to 1 / len(loader), and the\n"
-    "    # sampler would round it up to a multiple of 2**-24.\n"
-    "    rate = int(SAMPLE_RATE * 2**24) / 2**24\n"
-    "    loader = DPDataLoader(dataset, sample_rate=rate)\n"
-    "    batches = islice(chain.from_iterable(repeat(loader)), STEPS)",
-}
-_FIXED = {
-    "imports": "from itertools import chain, repeat\n",
-    "loading": "DataLoader, default_collate",
-    "loader": "    # Each record must be used at most once an epoch. Batches that are\n"
-    "    # drawn afresh for each step are not covered.\n"
-    "    loader = DataLoader(dataset, BATCH_SIZE, shuffle=True)\n"
-    "    batches = chain.from_iterable(repeat(loader, EPOCHS))",
-}
-_ZEROED = (
-    "# This ε covers only zeroing the gradient of {}, with each\n"
-    "# record used at most once an epoch. It does not cover really adding\n"
-    "# or removing a record, which shifts the others between batches.\n"
-)
 DIFFERENCES = (
     "Opacus adds its error allowance, eps_error, to ε, so a run solved to 3 can print 3.008. "
     "dp-accounting rounds up to its grid.",
@@ -106,93 +84,80 @@ _NO_NOISE = '# Without noise there is no guarantee.\nepsilon = float("inf")'
 
 
 def opacus(answers: Answers) -> str:
-    scenario, run = answers.scenario, answers.scenario.run
-    uses, parts = unsampled_uses(run), _FIXED if run.sampling == "fixed" else _POISSON
-    constants: dict[str, float] = {"NOISE_MULTIPLIER": run.noise_multiplier}
-    if run.sampling == "fixed":
-        constants |= {"BATCH_SIZE": max(round(scenario.batch_size), 1), "EPOCHS": uses}
-    else:
-        constants |= {"SAMPLE_RATE": run.sampling_rate, "STEPS": run.steps}
-        # A constant: dividing the update by the dataset's own size would give that size away.
-        constants["BATCH_SIZE"] = float(f"{scenario.batch_size:.6g}")
-    count = _times(scenario.runs, "EPOCHS" if run.sampling == "fixed" else "STEPS")
+    """Raise `NotCoveredError` if the run's scheme has no Opacus loader."""
+    run = answers.scenario.mechanism
+    loader = run.scheme.opacus_loader(run.only_phase, answers.scenario.batch_size)
+    constants = {"NOISE_MULTIPLIER": run.only_phase.noise_multiplier, **loader.constants}
+    needs, accounting = _opacus_accounting(answers, loader)
+    return _OPACUS.format(
+        imports=f"{loader.imports}\n{needs}".removesuffix("\n"),
+        loading=", ".join([*loader.from_torch, "default_collate"]),
+        constants="\n".join(f"{name} = {value!r}" for name, value in constants.items()),
+        loader=loader.lines,
+        accounting=_comment(run) + accounting,
+    )
 
-    needs = ""
-    if run.noise_multiplier == 0:
-        accounting = f"{_NO_NOISE}\nprint(epsilon)"
-    elif uses:
-        needs = "from opacus.accountants.analysis.gdp import eps_from_mu"
-        accounting = (
-            "# With no credit for sampling, training is one Gaussian mechanism.\n"
-            f"mu = {_times(sensitivity(run), f'({count}) ** 0.5')} / NOISE_MULTIPLIER\n"
-            f"epsilon = eps_from_mu(mu=mu, delta={scenario.delta!r})\nprint(epsilon)"
-        )
-        if not 0 < answers.epsilon < 500:
-            needs, accounting = "", _unaccounted("an ε of 0 or above 500")
-    elif sensitivity(run) > 1:
-        accounting = _unaccounted("replaced records or groups")
-    else:
-        needs = "from opacus.accountants import PRVAccountant"
-        accounting = (
+
+def _opacus_accounting(answers: Answers, loader: Loader) -> tuple[str, str]:
+    """An import, and the lines that print ε."""
+    run, delta = answers.scenario.mechanism, answers.scenario.delta
+    count = _times(run.assumptions.runs, loader.steps)
+    if run.only_phase.noise_multiplier == 0:
+        return "", f"{_NO_NOISE}\nprint(epsilon)"
+    try:
+        is_sampled = run.scheme.as_poisson(run.only_phase).sampling_rate < 1
+    except NotCoveredError:
+        return "", _unaccounted("these batches")
+    sensitivity = run.assumptions.relation.sensitivity
+    if is_sampled and sensitivity > 1:
+        return "", _unaccounted("replaced records or groups")
+    if is_sampled:
+        return "from opacus.accountants import PRVAccountant", (
             "accountant = PRVAccountant()\n"
-            f"accountant.history = [(NOISE_MULTIPLIER, SAMPLE_RATE, {count})]\n"
-            f"epsilon = accountant.get_epsilon({scenario.delta!r}, "
+            f"accountant.history = [(NOISE_MULTIPLIER, {loader.rate}, {count})]\n"
+            f"epsilon = accountant.get_epsilon({delta!r}, "
             f"eps_error={_one_digit(max(answers.epsilon / 200, 1e-4))})\nprint(epsilon)"
         )
-    return _OPACUS.format(
-        **parts | {"imports": f"{parts['imports']}\n{needs}".removesuffix("\n")},
-        constants="\n".join(f"{name} = {value!r}" for name, value in constants.items()),
-        accounting=_zeroed(run) + accounting,
+    if not 0 < answers.epsilon < 500:
+        return "", _unaccounted("an ε of 0 or above 500")
+    return "from opacus.accountants.analysis.gdp import eps_from_mu", (
+        "# With no credit for sampling, training is one Gaussian mechanism.\n"
+        f"mu = {_times(sensitivity, f'({count}) ** 0.5')} / NOISE_MULTIPLIER\n"
+        f"epsilon = eps_from_mu(mu=mu, delta={delta!r})\nprint(epsilon)"
     )
 
 
 def dp_accounting(answers: Answers) -> str:
-    scenario, run = answers.scenario, answers.scenario.run
-    uses, relation = unsampled_uses(run), "ADD_OR_REMOVE_ONE"
-    imports, count = "import dp_accounting as dp", uses or run.steps
-    q, sigma, size = run.sampling_rate, run.noise_multiplier, run.group_size
-    if sigma == 0:
+    """Raise `NotCoveredError` if the run's scheme has no dp-accounting event."""
+    scenario, run = answers.scenario, answers.scenario.mechanism
+    if run.only_phase.noise_multiplier == 0:
         return f"{_NO_NOISE}\nprint(epsilon)\n"
-    if uses:
-        shrunk = f"{sigma!r} / {sensitivity(run)}" if sensitivity(run) > 1 else repr(sigma)
-        step = (
-            "# With no credit for sampling, each pass is one Gaussian mechanism.\n"
-            f"step = dp.GaussianDpEvent({shrunk})"
-        )
-    elif size > 1:
-        imports += "\nfrom scipy.stats import binom"
-        step = (
-            f"# How many of a person's records join a step.\ncounts = range({size} + 1)\n"
-            f"chances = binom.pmf(counts, {size}, {q!r})\n"
-            f"step = dp.dp_event.MixtureOfGaussiansDpEvent({sigma!r}, counts, chances)"
-        )
-    else:
-        relation = "REPLACE_ONE" if run.neighbours == "replace" else relation
-        step = (
-            f"noise = dp.GaussianDpEvent({sigma!r})\nstep = dp.PoissonSampledDpEvent({q!r}, noise)"
-        )
+    event = run.scheme.dp_accounting_event(run.only_phase, run.assumptions.relation)
+    imports = "\n".join(["import dp_accounting as dp", *event.imports])
     # About a twentieth of one step's loss. The default is far too coarse or fine for some runs.
     scale = min(answers.epsilon, 5 * math.sqrt(answers.epsilon))
-    interval = max(scale / (100 * math.sqrt(count * scenario.runs)), 1e-6)
+    interval = max(scale / (100 * math.sqrt(event.count * scenario.runs)), 1e-6)
     return f"""\
 {imports}
 
-{_zeroed(run)}{step}
+{_comment(run)}{event.lines}
 
 accountant = dp.pld.PLDAccountant(
-    dp.NeighboringRelation.{relation},
+    dp.NeighboringRelation.{event.relation},
     value_discretization_interval={_one_digit(interval)},  # The grid's spacing.
 )
-accountant.compose(step, {_times(scenario.runs, str(count))})
+accountant.compose(step, {_times(scenario.runs, str(event.count))})
 epsilon = accountant.get_epsilon({scenario.delta!r})
 print(epsilon)
 """
 
 
-def _zeroed(run: DPSGD) -> str:
-    if not is_zeroed(run.sampling, run.neighbours) or run.noise_multiplier == 0:
+def _comment(run: Run) -> str:
+    """What the scheme says of the ε that follows."""
+    if run.only_phase.noise_multiplier == 0:
         return ""
-    return _ZEROED.format(counted(run.group_size, "record"))
+    records = counted(run.assumptions.group_size, "record")
+    return run.assumptions.guarantee.code_comment.format(records=records)
 
 
 def _unaccounted(case: str) -> str:

@@ -4,13 +4,12 @@ import math
 from typing import NamedTuple
 
 import dpscope
-from dpscope.measures.other_accountants import is_covered, other_epsilons
-from dpscope.mechanisms import unsampled_uses
+from dpscope.core.errors import NotCoveredError
+from dpscope.measures.other_accountants import OtherEpsilons, other_epsilons, poisson_phase
 from dpscope_dashboard.answers.answers import Answers
-from dpscope_dashboard.answers.assumptions import non_members
 from dpscope_dashboard.answers.statements import VACUOUS_TPR
 from dpscope_dashboard.text.rounding import about, down, percent_setting, percent_up, up
-from dpscope_dashboard.text.statement import Statement
+from dpscope_dashboard.text.statement import NOT_COVERED, Statement
 
 GOOD_REGRET = 0.01
 """With less regret than this, μ alone overstates attack success by under one point in 100."""
@@ -26,42 +25,43 @@ class Accountant(NamedTuple):
 
 
 def accountants(answers: Answers) -> list[Accountant]:
-    scenario = answers.scenario
-    bounds = dpscope.epsilon_bounds(scenario.mechanism, delta=scenario.delta)
-    others = other_epsilons(scenario.run, scenario.runs, scenario.delta)
-    missing = "Lost to rounding" if is_covered(scenario.run) else "Not covered"
+    run, delta = answers.scenario.mechanism, answers.scenario.delta
+    try:
+        lower, attack = dpscope.epsilon_bounds(run, delta=delta).lower, run.scheme.attack_note
+    except NotCoveredError:
+        lower, attack = None, ""
+    try:
+        others, missing = other_epsilons(run, delta=delta), "Lost to rounding"
+        is_normal = poisson_phase(run).sampling_rate == 1
+    except NotCoveredError:
+        others, missing, is_normal = OtherEpsilons(None, None, None), NOT_COVERED, False
 
     def row(name: str, side: str, epsilon: float | None, why: str) -> Accountant:
         sign, rounded = {"upper": ("≤", up), "lower": ("≥", down), "estimate": ("≈", about)}[side]
         if epsilon is None:
-            return Accountant(name, side, None, missing, why)
+            return Accountant(name, side, None, NOT_COVERED if side == "lower" else missing, why)
         figure = "∞" if math.isinf(epsilon) else f"{sign} {rounded(epsilon)}"
         return Accountant(name, side, epsilon, figure, why)
 
     limit = "Treats the loss as normal, which misses its long tail. It is no bound"
-    attack = "What one attack achieves on the worst-case data. "
-    if unsampled_uses(scenario.run):
+    if is_normal:
         limit = "Without sampling the loss is exactly normal, so here this agrees with tight."
-    elif others.central_limit is not None and others.central_limit < bounds.lower:
+    elif lower and others.central_limit is not None and others.central_limit < lower:
         limit += ": here it is below the true ε."
     else:
         limit += ", and can be too low."
-    if scenario.sampling == "fixed":
-        attack += "It knows the order of the batches; a secret shuffle may hide more."
-    else:
-        attack += "No valid accountant can go below it."
     return [
         row(
-            "Tight",
+            "Upper bound" if lower is None else "Tight",
             "upper",
-            bounds.upper,
+            answers.epsilon,
             "Adds up the whole distribution of each step’s privacy loss. Quote this one.",
         ),
         row(
             "Lower bound",
             "lower",
-            bounds.lower,
-            attack,
+            lower,
+            f"What one attack achieves on the worst-case data. {attack}".rstrip(),
         ),
         row(
             "Rényi",
@@ -95,14 +95,14 @@ def advantage(answers: Answers) -> Statement:
 
 
 def true_positives(answers: Answers) -> Statement:
-    tpr = answers.quoted_tpr
+    tpr, others = answers.quoted_tpr, answers.scenario.assumptions.guarantee.change.non_members
     return Statement(
         title="Members caught",
         lead="≤",
         figure=percent_up(tpr) if tpr <= VACUOUS_TPR else None,
         unit="true positives",
         sentence=f"An attacker who wrongly flags {percent_setting(answers.scenario.fpr)} of "
-        f"{non_members(answers.scenario.run)} catches at most {percent_up(tpr)} of members.",
+        f"{others} catches at most {percent_up(tpr)} of members.",
         assumptions="Even if they see each step and know all other records. It compares the same "
         "people, in and out of the data.",
     )

@@ -1,8 +1,9 @@
 """Real attacks: their pictures, and their errors above the floor."""
 
-from dpscope import SourceProfile, reconstruction_floor
+from dpscope import SourceProfile
 from dpscope.core.arrays import Floats
 from dpscope.reconstruction.attacks.outcomes import ATTACKS, Trial, best
+from dpscope.reconstruction.floor_curves import floors_by_noise
 from dpscope_dashboard.answers import attacking
 from dpscope_dashboard.answers.attacking import measured
 from dpscope_dashboard.answers.data import NO_RECORDS
@@ -14,7 +15,7 @@ from dpscope_dashboard.ui.cards import Bar, bars, panel, pictured, table
 from dpscope_dashboard.ui.controls import menu
 from dpscope_dashboard.ui.nodes import Child, Node, element
 from dpscope_dashboard.ui.pictures import strip_url
-from dpscope_dashboard.ui.waiting import not_covered, stand_in
+from dpscope_dashboard.ui.waiting import not_covered, record_not_covered, stand_in
 
 _ATYPICAL = (
     "These few targets vary much more or less than the whole sample, so their squared errors "
@@ -26,7 +27,9 @@ def tab(state: ReconstructionState) -> Node:
     answers = state.answers
     scenario, profile, leakage = answers.scenario, answers.profile.result, answers.leakage
     if leakage is None:
-        return not_covered()
+        return record_not_covered(answers)
+    if reason := attacking.refusal(answers):
+        return not_covered(reason)
     if profile is None:
         return stand_in("Profiling", answers.profile)
     if answers.data.records is None:
@@ -51,9 +54,8 @@ def tab(state: ReconstructionState) -> Node:
 
 def _verdict(scenario: Scenario, trial: Trial, profile: SourceProfile) -> str:
     """An attack can land below the floor by chance, or because the records are not independent."""
-    for noise, outcomes in trial.by_noise.items():
-        run = scenario.assumptions.mechanism(scenario.sampling_rate, noise, scenario.steps)
-        floor = reconstruction_floor(run, profile).relative_error
+    floors = floors_by_noise(scenario.mechanism, profile, trial.by_noise)
+    for floor, outcomes in zip(floors, trial.by_noise.values(), strict=True):
         if outcomes[best(outcomes)].relative_error < floor:
             return "On these targets, an attack went below the floor"
     return "Attacks stay above the floor"

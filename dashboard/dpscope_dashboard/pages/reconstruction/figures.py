@@ -6,9 +6,9 @@ import dpscope
 from dpscope import SourceProfile
 from dpscope.core.arrays import Floats
 from dpscope.core.parameters import NOISE_MULTIPLIER
-from dpscope.measures.epsilon import upper_epsilon
 from dpscope.reconstruction.attacks.outcomes import ATTACKS, Trial
 from dpscope.reconstruction.floor import each_bound, floor_at
+from dpscope.reconstruction.floor_curves import floors_by_epsilon, floors_by_noise
 from dpscope_dashboard.answers.answers import Answers
 from dpscope_dashboard.answers.attacking import measured
 from dpscope_dashboard.scenario.scenario import Scenario
@@ -27,22 +27,14 @@ _SYMBOLS = {"inversion": "square", "prior_aware": "circle", "matching": "triangl
 def epsilon_figure(answers: Answers, profile: SourceProfile) -> Figure:
     """Along the noise, with the other settings as they are."""
     scenario = answers.scenario
-    points: list[tuple[float, float, float]] = []
-    noises = sorted({*_NOISES, scenario.noise_multiplier or NOISE_MULTIPLIER.low})
-    runs = [
-        scenario.assumptions.mechanism(scenario.sampling_rate, s, scenario.steps) for s in noises
-    ]
-    found = [dpscope.reconstruction_floor(run, profile).relative_error for run in runs]
-    # ε is the slow part. One point with no floor, and one left of the chart, are enough.
-    for place in range(max(found.count(0) - 1, 0), len(noises)):
-        epsilon = upper_epsilon(runs[place], delta=scenario.delta)
-        points.insert(0, (max(epsilon, 1e-9), found[place], noises[place]))
-        if epsilon < _EPSILONS[0]:
-            break
+    noises = {*_NOISES, scenario.noise_multiplier or NOISE_MULTIPLIER.low}
+    points = floors_by_epsilon(
+        scenario.mechanism, profile, noises, delta=scenario.delta, least_epsilon=_EPSILONS[0]
+    )
     epsilons, floors, _ = np.array(points).T
     hover = [f"σ = {setting(s)}: ε ≤ {up(e)}, floor ≥ {percent_down(f)}" for e, f, s in points]
-    curve = style.line(epsilons, floors, name="Floor", colour=style.RUN)
-    here = floor_at(profile, dpscope.information_leakage(scenario.mechanism)).relative_error
+    curve = style.line(np.maximum(epsilons, 1e-9), floors, name="Floor", colour=style.RUN)
+    here = dpscope.reconstruction_floor(scenario.mechanism, profile).relative_error
     return style.figure(
         [
             curve | {"hovertext": hover, "hoverinfo": "text"},
@@ -79,9 +71,7 @@ def attacks_figure(scenario: Scenario, profile: SourceProfile, trial: Trial) -> 
     noises = [noise or NOISE_MULTIPLIER.low for noise in trial.by_noise]  # A log axis has no 0.
     span = min(noises) / 1.4, max(noises) * 1.4
     between = np.geomspace(min(noises), max(noises), 48)
-    rate, steps = scenario.sampling_rate, scenario.steps
-    runs = (scenario.assumptions.mechanism(rate, noise, steps) for noise in between.tolist())
-    floors = _floors(profile, np.array([dpscope.information_leakage(run) for run in runs]))
+    floors = np.array(floors_by_noise(scenario.mechanism, profile, between.tolist()))
     floor = style.line(between, floors, name="The floor", colour=style.RUN)
     traces = [floor | {"fill": "tozeroy", "fillcolor": style.tint(style.RUN)}]
     for name, label in ATTACKS.items():

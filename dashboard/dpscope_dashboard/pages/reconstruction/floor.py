@@ -11,7 +11,7 @@ from dpscope_dashboard.text.rounding import down, percent_setting, up
 from dpscope_dashboard.ui.cards import Bar, bars, panel, pictured
 from dpscope_dashboard.ui.controls import text_box
 from dpscope_dashboard.ui.nodes import Child, Node, chart, element
-from dpscope_dashboard.ui.waiting import not_covered, stand_in
+from dpscope_dashboard.ui.waiting import record_not_covered, stand_in
 
 
 def tab(state: ReconstructionState) -> Node:
@@ -23,7 +23,7 @@ def tab(state: ReconstructionState) -> Node:
 def _floor(answers: Answers) -> Node:
     profile, leakage = answers.profile.result, answers.leakage
     if leakage is None:
-        return not_covered()
+        return record_not_covered(answers)
     if profile is None:
         return stand_in("Profiling", answers.profile)
     entropy = profile.entropy

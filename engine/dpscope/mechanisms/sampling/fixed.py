@@ -57,7 +57,7 @@ class FixedBatches(Scheme):
         ),
     }
     # Not PHASES: one that starts within a pass can use a record once more than its steps suggest.
-    topics = frozenset({Topic.MICROBATCHING, Topic.DISJOINT_BATCHES})
+    topics = frozenset({Topic.MICROBATCHING, Topic.WITHOUT_SAMPLING, Topic.DISJOINT_BATCHES})
     refusals: ClassVar[Mapping[Topic, str]] = {
         Topic.BATCH_SIZE_SEARCH: "When each record is used once an epoch, the batch size does not "
         "change the guarantee. Solve for noise or epochs."

@@ -45,7 +45,9 @@ class Poisson(Scheme):
         ),
         "replace": Guarantee(change=REPLACED, caveat=_CAVEAT, limits=(_NEEDS_RANDOM_BATCHES,)),
     }
-    topics = frozenset({Topic.PHASES, Topic.MICROBATCHING, Topic.BATCH_SIZE_SEARCH})
+    topics = frozenset(
+        {Topic.PHASES, Topic.MICROBATCHING, Topic.WITHOUT_SAMPLING, Topic.BATCH_SIZE_SEARCH}
+    )
 
     def loss(self, phases: Sequence[Phase], relation: Relation) -> PrivacyLoss:
         losses = [_phase_loss(phase, relation) for phase in phases]

@@ -21,6 +21,8 @@ class Topic(Enum):
     """`Scheme.loss` holds for more than one phase."""
     MICROBATCHING = "The cost of microbatching"
     """Halving the noise accounts for microbatches that each record joins independently."""
+    WITHOUT_SAMPLING = "ε without credit for sampling"
+    """A brief may quote, beside the run's own ε, that of using each record once an epoch."""
     BATCH_SIZE_SEARCH = "Solving for the batch size"
     """For given epochs, a smaller batch is safer."""
     DISJOINT_BATCHES = "A bound for disjoint batches"

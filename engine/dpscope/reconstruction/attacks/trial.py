@@ -9,7 +9,7 @@ from torch import Tensor
 from dpscope.core.arrays import Floats
 from dpscope.core.progress import Progress, between
 from dpscope.measures.information import information_leakage
-from dpscope.mechanisms import DPSGD, run_of
+from dpscope.mechanisms import Run
 from dpscope.reconstruction.attacks.attack_data import AttackData, ObservedRun, RecordSet
 from dpscope.reconstruction.attacks.inversion import Inversion
 from dpscope.reconstruction.attacks.matching import Matching
@@ -22,13 +22,10 @@ SHOWN = 8
 SHOWN_SIDE = 96
 
 
-def run_attacks(
-    sample: Sample, run: DPSGD, runs: int, noises: list[float], progress: Progress
-) -> Trial:
-    """Attack `runs` copies of `run` with each of `noises` in place of its own."""
-    leakage = runs * information_leakage(run)
-    seen = run_of(run).scheme.as_poisson(run_of(run).only_phase)
-    rate, steps = seen.sampling_rate, runs * seen.steps
+def run_attacks(sample: Sample, run: Run, noises: list[float], progress: Progress) -> Trial:
+    """Attack `run` with each of `noises` in place of its own."""
+    leakage, seen = information_leakage(run), run.scheme.as_poisson(run.only_phase)
+    rate, steps = seen.sampling_rate, run.assumptions.runs * seen.steps
     # One full-batch step with noise σ leaks 1/2σ² nats.
     attacked = [
         *(ObservedRun(rate, noise, steps) for noise in noises),
