@@ -3,7 +3,9 @@
 python -m scripts.fuzz [TARGET] [--seconds N] [--seed S]
 
 A parser may accept an input, or refuse it with a `ValueError` of a few readable sentences. What it
-accepts must come back from being written, and must draw. Anything else is a fault, as is a warning.
+accepts must come back from being written, and must draw. A notice's Undo must restore the link,
+and Back must leave the scenario alone. Anything else is a fault, as is a warning.
+
 A seed always gives the same inputs, so `case(target, seed, index)` makes a reported one again.
 """
 
@@ -14,17 +16,20 @@ from typing import Any
 from unittest import mock
 
 from dpscope_dashboard.session.jobs import Pool
-from scripts.fuzz import checks, inputs
+from scripts.fuzz import checks, dashboard_checks, dashboard_inputs, inputs
 
 TARGETS: dict[str, tuple[Callable[[Random], Any], Callable[[Random, Any], bool]]] = {
-    "links": (inputs.link, checks.check_link),
-    "scenarios": (inputs.scenario_file, checks.check_scenario_file),
-    "profiles": (inputs.profile_file, checks.check_profile),
+    "links": (dashboard_inputs.link, dashboard_checks.check_link),
+    "scenarios": (dashboard_inputs.scenario_file, dashboard_checks.check_scenario_file),
+    "work": (dashboard_inputs.file_with_work, dashboard_checks.check_work),
+    "profiles": (inputs.profile_file, dashboard_checks.check_profile),
     "arrays": (inputs.array_files, checks.check_records),
     "images": (inputs.image_files, checks.check_records),
     "tables": (inputs.record_table, lambda random, given: checks.check_records(random, *given)),
     "mechanisms": (inputs.mechanism_table, checks.check_mechanism),
-    "requests": (inputs.request, checks.check_request),
+    "requests": (dashboard_inputs.request, dashboard_checks.check_request),
+    "visits": (dashboard_inputs.visit, dashboard_checks.check_visit),
+    "uploads": (dashboard_inputs.posts_and_claims, dashboard_checks.check_uploads),
 }
 """How to make an input, and a check that says whether it was accepted."""
 

@@ -1,28 +1,15 @@
-"""What each parser promises. A check says whether its input was accepted."""
+"""What each of the engine's parsers promises. A check says whether its input was accepted."""
 
 import io
-import json
-import math
-import re
 from collections.abc import Callable
 from random import Random
 from typing import Any
 
 import numpy as np
-from dpscope_dashboard.views import VIEWS
 
-import dpscope
 from dpscope.leakage.csv_table import read_channel, write_channel
-from dpscope.reconstruction.profile import parse_profile, profile_text
 from dpscope.records import read_records
 from dpscope.records.messages import RefusalError
-from dpscope_dashboard.answers.data import data_of
-from dpscope_dashboard.scenario.link import read_link, write_link
-from dpscope_dashboard.scenario.scenario import Scenario
-from dpscope_dashboard.server import routes
-from dpscope_dashboard.session.scenario_file import open_scenario, scenario_text
-from dpscope_dashboard.session.session import Session, Upload
-from dpscope_dashboard.ui.frame import draw
 
 MAX_MESSAGE = 1000
 
@@ -49,60 +36,6 @@ def unless_refused(parse: Callable[[], Any], refusal: type[ValueError] = ValueEr
     except refusal as error:
         check_message(str(error))
         return None
-
-
-def check_frame(frame: Any, title: str = "") -> None:
-    text = json.dumps(frame, allow_nan=False, ensure_ascii=False)
-    text.encode()
-    shown = re.search(r'"children": \["[^"]*\bnan\b[^"]*', text)
-    if shown and "got " not in shown[0] and "nan" not in frame["link"] + title:  # Else it quotes.
-        raise FaultError(f"NaN in {shown[0]}")
-
-
-def check_scenario(random: Random, scenario: Scenario, views: list[str]) -> None:
-    written = write_link(scenario)
-    require(read_link(written) == (scenario, []), "the link does not come back")
-    data = data_of(scenario)
-    again = open_scenario("again", scenario_text(scenario, data.profile).encode(), Session())
-    require(
-        (again, data_of(again).profile) == (scenario, data.profile), "the file does not come back"
-    )
-    for warning in data.warnings:
-        require(len(warning) <= MAX_MESSAGE, "a long warning")
-    check_frame(draw(VIEWS[random.choice(views)], written, None, scenario.session), data.title)
-
-
-def check_link(random: Random, query: str) -> bool:
-    scenario, problems = read_link(query)
-    for problem in problems:
-        check_message(problem)
-    if not problems:
-        check_scenario(random, scenario, list(VIEWS))
-    elif random.random() < 0.1:
-        check_frame(draw(random.choice(list(VIEWS.values())), query))
-    return not problems
-
-
-def check_scenario_file(random: Random, content: bytes) -> bool:
-    if scenario := unless_refused(lambda: open_scenario("a.json", content, Session())):
-        check_scenario(random, scenario, list(VIEWS))
-    return bool(scenario)
-
-
-def check_profile(random: Random, content: bytes) -> bool:
-    if not (profile := unless_refused(lambda: parse_profile(content))):
-        return False
-    require(parse_profile(profile_text(profile).encode()) == profile, "it does not come back")
-    for noise in (0, 1, 1e4):
-        floor = dpscope.reconstruction_floor(dpscope.Gaussian(noise), profile)
-        require(0 <= floor.relative_error <= 1 and not math.isnan(floor.psnr or 0), str(floor))
-    (session := Session()).upload = Upload.of("a.json", profile)
-    tab = random.choice(("floor", "floor", "attacks", "data"))
-    own = Scenario(
-        profile=session.upload.name, space=profile.space, reconstruction_tab=tab, session=session
-    )
-    check_scenario(random, own, ["explore", "reconstruction", "reconstruction", "brief"])
-    return True
 
 
 def check_records(_: Random, files: list[tuple[str, bytes]], label: str | None = None) -> bool:
@@ -137,15 +70,3 @@ def check_mechanism(_: Random, given: tuple[bytes, tuple[int, ...] | None]) -> b
     require(again.channel.shape == table.channel.shape, "the shape does not come back")
     require(abs(again.channel - table.channel).max() < 1e-15, "the entries do not come back")
     return True
-
-
-def check_request(_: Random, given: tuple[str, bytes]) -> bool:
-    view, body, session = given[0], bytearray(given[1]), Session()
-    if view == "upload":
-        if files := unless_refused(lambda: routes._files(body)):
-            session.receive(files)
-            check_message(session.problem or "None.")
-        return bool(files)
-    if frame := unless_refused(lambda: draw(VIEWS[view], *routes._parse(body), session)):
-        check_frame(frame)
-    return bool(frame)

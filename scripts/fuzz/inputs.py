@@ -1,4 +1,4 @@
-"""A mostly valid input for each parser."""
+"""A mostly valid input for each of the engine's parsers."""
 
 import functools
 import io
@@ -9,20 +9,11 @@ import zlib
 from pathlib import Path
 from random import Random
 from typing import Any
-from urllib.parse import parse_qsl, urlencode
 
 import numpy as np
-from dpscope_dashboard.views import VIEWS
 from PIL import Image
 
 from dpscope.leakage.csv_table import write_channel
-from dpscope.reconstruction.profile import parse_profile
-from dpscope_dashboard.scenario.link import write_link
-from dpscope_dashboard.scenario.rules import SETTINGS
-from dpscope_dashboard.scenario.scenario import Scenario
-from dpscope_dashboard.session.scenario_file import scenario_text
-from dpscope_dashboard.session.session import Session, Upload
-from dpscope_dashboard.ui.controls import INPUTS
 from scripts.fuzz.mutations import (
     WORDS,
     damaged,
@@ -31,7 +22,6 @@ from scripts.fuzz.mutations import (
     packed,
     regridded,
     reworded,
-    setting_text,
     sometimes_damaged,
     zipped,
 )
@@ -84,25 +74,6 @@ LITERALS = ["8L", "'\\d'", "1if 1else 1", "-" * 3000 + "1", "1+" * 3000 + "1", "
 @functools.cache
 def samples(kind: str) -> list[str]:
     return [path.read_text("utf-8").strip() for path in sorted(SAMPLES.glob(f"{kind}-v*"))]
-
-
-def link(random: Random) -> str:
-    values = dict(parse_qsl(random.choice([*samples("link"), ""]), keep_blank_values=True))
-    opening = dict(parse_qsl(write_link(Scenario()), keep_blank_values=True))
-    tabs = [name for name in SETTINGS if name.endswith("_tab")]
-    for name in random.sample(list(SETTINGS), random.choice((1, 2, 4))) + random.sample(tabs, 3):
-        values[name] = setting_text(random, SETTINGS[name], values.get(name, opening[name]))
-    query = encoded(urlencode(values, safe=":,", errors="surrogatepass"))
-    return sometimes_damaged(random, query).decode(errors="surrogateescape")
-
-
-def scenario_file(random: Random) -> bytes:
-    profile, session = parse_profile(random.choice(samples("profile")).encode()), Session()
-    session.upload = Upload.of("birds", profile, name="own-0123456789ab", notes=["Warning: few."])
-    own = scenario_text(
-        Scenario(profile=session.upload.name, space=profile.space, session=session), profile
-    )
-    return edited_json(random, json.loads(random.choice([*samples("scenario"), own, own])))
 
 
 def profile_file(random: Random) -> bytes:
@@ -200,29 +171,3 @@ def mechanism_table(random: Random) -> tuple[bytes, tuple[int, ...] | None]:
         "1,0\n0,1",
     ]
     return regridded(random, random.choice(tables)), random.choice([None] * 4 + [(2, 2), (3,)])
-
-
-def request(random: Random) -> tuple[str, bytes]:
-    """The name of a view or else "upload", and the body."""
-    if random.random() < 0.4:
-        files = random.choice([array_files(random), [("a.json", profile_file(random))]])
-        manifest = [[name, len(content)] for name, content in files]
-        line = (
-            edited_json(random, manifest)
-            if random.random() < 0.7
-            else json.dumps(manifest).encode()
-        )
-        return "upload", line + b"\n" + b"".join(content for _, content in files)
-    view = random.choice(list(VIEWS))
-    rules = {**INPUTS, **{name: field.rule for name, field in VIEWS[view].fields.items()}}
-    name = random.choice(list(rules))
-    kind, name, value = random.choice(
-        [
-            ("text", name, setting_text(random, rules[name], "1")),
-            ("slider", name, random.choice([*WORDS, *map(str, range(0, 200, 5))])),
-            ("action", random.choice([*VIEWS[view].actions, name]), ""),
-        ]
-    )
-    change = {"kind": kind, "name": name, "value": value}
-    body = {"link": random.choice(("", link(random))), "change": change}
-    return view, edited_json(random, body) if random.random() < 0.5 else json.dumps(body).encode()

@@ -11,7 +11,6 @@ from typing import Any
 
 from dpscope.core.parameters import Choice, Parameter
 from dpscope_dashboard.pages.learn.settings import LESSONS, Place
-from dpscope_dashboard.scenario.rules import SETTINGS
 
 NUMBERS = [0, -0.0, 1, -1, 2, 0.5, 100, 1e-12, 1e6, 1e12, 2**63, 10**400, 1 - 1e-16, 5e-324]
 NUMBERS += [1e-300, 1e300, 1.7e308, math.inf, -math.inf, math.nan]
@@ -127,7 +126,7 @@ def setting_text(random: Random, rule: Any, text: str) -> str:
         inside = math.exp(random.uniform(math.log(max(low, 1e-9)), math.log(high)))
         ends = [0, low, high, math.nextafter(rule.low, high), math.nextafter(high, 0)]
         return str(random.choice([*ends, *[round(inside) if rule.whole else inside] * 3]))
-    if rule is SETTINGS["lesson"]:
+    if rule.name == "lesson":
         text = str(Place.parse(random.choice(list(LESSONS))))
     return reworded(random, text) if random.random() < 0.8 else text
 

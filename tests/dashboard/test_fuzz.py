@@ -4,8 +4,11 @@ import pytest
 
 from scripts import fuzz
 
+COUNTS = {"links": 15, "work": 15, "visits": 10, "uploads": 15}
+"""Fewer where many inputs are valid, because those draw pages."""
+
 
 @pytest.mark.parametrize("target", fuzz.TARGETS)
 def test_mutated_input_is_accepted_or_refused_cleanly(target):
-    count = 15 if target == "links" else 40  # Many links are valid, and those draw a page.
-    assert {fuzz.accepts(target, 0, index) for index in range(count)} == {True, False}
+    outcomes = {fuzz.accepts(target, 0, index) for index in range(COUNTS.get(target, 40))}
+    assert outcomes == {True, False}
