@@ -1,7 +1,7 @@
 """A class of viewers on one server: python -m benchmarks.classroom [SECONDS]
 
-Each moves a slider once a second and lets go every ten. Then they do it again, while one of them
-has their own records profiled, over and over.
+Each opens the page, and moves a slider once a second. Then they do it again, while one of them has
+their own records profiled, over and over.
 """
 
 import asyncio
@@ -16,14 +16,13 @@ import numpy as np
 from benchmarks.viewer import Viewer
 from dpscope.measures.epsilon import upper_epsilon
 from dpscope.reconstruction.catalogue import bundled_records
-from dpscope_dashboard.scenario.link import read_link
 from dpscope_dashboard.text.rounding import up
 from dpscope_dashboard.ui import slider
 from dpscope_dashboard.ui.controls import SLIDERS, UPLOADED
 from tests import harness
-from tests.frames import marked, text
+from tests.frames import marked, read_link, text
 
-VIEWERS, SECONDS, RELEASE_EVERY = 30, 120, 10
+VIEWERS, SECONDS = 30, 120
 TARGET = 0.5
 PRIVATE = "private-scans.npy"
 
@@ -45,8 +44,6 @@ async def pupil(address, number, seconds, shown):
             drawn = await viewer.frame("explore", "slider", parameter.name, str(position))
             check(f"&dataset_size={size}&" in viewer.link, "A frame had another's settings.")
             check(PRIVATE not in text(drawn["tree"]), "A frame had another's data.")
-            if (second + number) % RELEASE_EVERY == 0:
-                check(await viewer.release() == viewer.link, "A rerun had another's settings.")
             await asyncio.sleep(start + second + 1 - time.perf_counter())
         shown[viewer.link] = marked(drawn, "data-testid")["epsilon"]
         return viewer
@@ -57,8 +54,8 @@ async def profiler(address, finished):
     np.save(content, bundled_records("fashion-mnist").values)
     async with Viewer.at(address) as owner, Viewer.at(address) as other:
         while True:
-            await owner.upload(PRIVATE, content.getvalue())
-            drawn = await owner.frame("reconstruction", "action", UPLOADED)
+            ticket = await owner.upload(PRIVATE, content.getvalue())
+            drawn = await owner.frame("reconstruction", "action", UPLOADED, ticket)
             while marked(drawn, "aria-busy"):
                 await asyncio.sleep(0.25)
                 drawn = await owner.frame("reconstruction")
@@ -79,7 +76,7 @@ async def lesson(address, seconds, profiling):
         if background:
             background.cancel()
     for link, figure in shown.items():
-        scenario = read_link(link).scenario
+        scenario = read_link(link).choices.scenario
         check(figure == up(upper_epsilon(scenario.mechanism, delta=scenario.delta)), "A wrong ε.")
     return viewers, len(finished)
 
@@ -92,7 +89,7 @@ def main(seconds):
         with harness.dashboard() as address:
             viewers, profiles = asyncio.run(lesson(address, seconds, profiling))
         label = f"{profiles} profiles of 12,000 images" if profiling else "Nothing"
-        for name, kind in (("Live update", "frames"), ("Rerun", "reruns")):
+        for name, kind in (("Live update", "frames"), ("Opening the page", "openings")):
             times = [each for viewer in viewers for each in getattr(viewer, kind)]
             levels = np.percentile(times, [50, 95, 100])
             print(

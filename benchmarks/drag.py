@@ -5,14 +5,14 @@ import sys
 import time
 from urllib.parse import urlsplit
 
-from dpscope_dashboard.views import VIEWS
-
 from dpscope.core.cache import CACHE
-from dpscope_dashboard.scenario.link import read_link
+from dpscope_dashboard.pages.registry import PAGES
 from dpscope_dashboard.ui import slider
+from dpscope_dashboard.ui.changes import Change
 from dpscope_dashboard.ui.controls import SLIDERS
-from dpscope_dashboard.ui.frame import Change, draw
+from dpscope_dashboard.ui.frame import draw
 from tests import harness
+from tests.frames import read_link
 
 TARGET = 10
 FRAME_TARGET = 25
@@ -35,7 +35,7 @@ DRAGS = [
     ("Compare: composition", "compare", "compare_tab=composition", 1, NOISE),
     ("Brief", "brief", "", 0, NOISE),
 ]
-"""A label, the view, a link, its number of charts, and the slider to drag."""
+"""A label, the page, a link, its number of charts, and the slider to drag."""
 
 # An update counts once an animation frame shows it, however many arrived since the last.
 COUNT_PAINTS = """() => {
@@ -59,9 +59,19 @@ COUNT_PAINTS = """() => {
 }"""
 
 
-def drag(page, parameter):
-    """Sweep a slider once from end to end, so that no answer comes from the cache."""
-    move = harness.grab(page, parameter.label)
+def opened(browser, address, charts):
+    """A page that shows its answers, and has no background work left."""
+    page = browser.new_page(viewport=harness.SCREEN)
+    page.goto(address)
+    harness.wait_for_answers(page, charts)
+    page.locator(".dp-page").wait_for()
+    page.wait_for_function(IDLE, timeout=90_000)
+    return page
+
+
+def sweep(page, label):
+    """Updates a second, over one sweep from end to end, so that no answer comes from the cache."""
+    move = harness.grab(page, label)
     move(0)
     page.wait_for_timeout(500)
     page.evaluate(harness.WATCH_FOR_FLICKER)
@@ -75,9 +85,13 @@ def drag(page, parameter):
     rates = {"figures": figures / elapsed, "charts": min(charts or [figures]) / elapsed}
     move(1)
     page.mouse.up()
-    page.wait_for_timeout(1000)
+    return rates
 
-    scenario = read_link(urlsplit(page.url).query).scenario
+
+def drag(page, parameter):
+    rates = sweep(page, parameter.label)
+    page.wait_for_timeout(1000)
+    scenario = read_link(urlsplit(page.url).query).choices.scenario
     at_the_end = getattr(scenario, parameter.name) == parameter.slider[1]
     figure = page.locator(".dp-headline > [data-testid], [data-testid=budget]").first
     shown, flickers = figure.inner_text(), page.evaluate("[...flickers]")
@@ -86,14 +100,14 @@ def drag(page, parameter):
     return rates, flickers, painted
 
 
-def frame_times(view, link, parameter):
-    """Milliseconds to compute and lay out the view, at each new position."""
-    draw(VIEWS[view], link)  # Loads what the view imports.
+def frame_times(name, link, parameter):
+    """Milliseconds to compute and lay out the page, at each new position."""
+    draw(PAGES, name, link)  # Loads what the page imports.
     CACHE.clear()
     times = []
     for position in range(0, slider.last_position(parameter) + 1, 3):
         start = time.perf_counter()
-        draw(VIEWS[view], link, Change("slider", parameter.name, str(position)))
+        draw(PAGES, name, link, Change("slider", parameter.name, str(position)))
         times.append(1000 * (time.perf_counter() - start))
     return times
 
@@ -106,22 +120,18 @@ def main():
     print("|---|---|---:|---:|---|---|---:|---:|")
     met = True
     with harness.dashboard() as address, harness.chromium() as browser:
-        for label, view, link, charts, parameter in DRAGS:
-            page = browser.new_page(viewport=harness.SCREEN)
-            page.goto(f"{address}/{view.removeprefix('explore')}?{link}")
-            harness.wait_for_answers(page, charts)
-            page.locator(".dp-page").wait_for()
-            page.wait_for_function(IDLE, timeout=90_000)
+        for label, name, link, charts, parameter in DRAGS:
+            page = opened(browser, f"{address}/{name.removeprefix('explore')}?{link}", charts)
             rates, flickers, painted = drag(page, parameter)
             page.close()
-            times = frame_times(view, link, parameter)
+            times = frame_times(name, link, parameter)
             print(
                 f"| {label} | {parameter.label} | {rates['figures']:.0f} | {rates['charts']:.0f} "
                 f"| {', '.join(flickers) or 'none'} | {'painted' if painted else 'LOST'} "
                 f"| {statistics.median(times):.0f} ms | {max(times):.0f} ms |"
             )
             met &= min(rates.values()) >= TARGET and painted and not flickers
-            met &= view != "explore" or statistics.median(times) <= FRAME_TARGET
+            met &= name != "explore" or statistics.median(times) <= FRAME_TARGET
     print(
         f"\n{TARGET} updates a second and {FRAME_TARGET} ms a frame: {'met' if met else 'MISSED'}"
     )

@@ -11,26 +11,24 @@ from benchmarks.viewer import Viewer
 from tests import harness
 
 SETTINGS, CHECKS = 10_000, 10
-SETTINGS_A_VIEWER, SETTINGS_A_RERUN = 50, 10
+SETTINGS_A_VIEWER = 50
 ALLOWED_GROWTH = 0.05
 """Over the second half."""
-VIEWS = ("explore", "privacy", "generalization", "compare", "brief")
+PAGES = ("explore", "privacy", "generalization", "compare", "brief")
 
 
 async def wander(address, server):
-    """Viewers come and go, so that desks and Streamlit's sessions must be cleared too."""
+    """Viewers come and go, so that our sessions and Streamlit's must be cleared too."""
     generator, sizes = random.Random(0), []
     for first in range(0, SETTINGS, SETTINGS_A_VIEWER):
         async with Viewer.at(address) as viewer:
-            for count in range(1, SETTINGS_A_VIEWER + 1):
+            for _ in range(SETTINGS_A_VIEWER):
                 rate, noise, epochs = (
                     math.exp(generator.uniform(math.log(low), math.log(high)))
                     for low, high in ((1e-4, 0.5), (0.5, 20), (1, 300))
                 )
                 viewer.link = f"sampling_rate={rate}&noise_multiplier={noise}&epochs={epochs}"
-                await viewer.frame(generator.choice(VIEWS))
-                if count % SETTINGS_A_RERUN == 0:
-                    await viewer.release()
+                await viewer.frame(generator.choice(PAGES))
         if (first + SETTINGS_A_VIEWER) % (SETTINGS // CHECKS) == 0:
             sizes.append(server.memory_info().rss / 1e6)
     return sizes

@@ -4,12 +4,11 @@ import streamlit as st
 
 from dpscope.core import parameters
 from dpscope_dashboard.answers import divergence_statements, floor_statements, statements
-from dpscope_dashboard.answers.answers import answer
-from dpscope_dashboard.pages.explore import METHODS
+from dpscope_dashboard.answers.answers import Answers
 from dpscope_dashboard.pages.explore.divergence_figure import divergence_figure
 from dpscope_dashboard.pages.explore.examples import EXAMPLES
-from dpscope_dashboard.pages.explore.page import VIEW
 from dpscope_dashboard.pages.explore.tradeoff_figure import tradeoff_figure
+from dpscope_dashboard.pages.registry import PAGES
 from dpscope_dashboard.scenario.scenario import Scenario
 
 SPANS = {
@@ -42,9 +41,9 @@ st.subheader("What does this training run protect?")
 st.pills("Examples", [example.label for example in EXAMPLES.values()])
 with st.sidebar:
     opening = Scenario()
-    values = {each.name: chosen(each, opening) for each in (*SPANS, *VIEW.boxes)}
+    values = {each.name: chosen(each, opening) for each in (*SPANS, *PAGES["explore"].boxes)}
     del values["batch_size"]  # The sampling rate decides it.
-    answers = answer(opening.changed(**values))
+    answers = Answers(opening.changed(**values))
     st.write(f"Steps: {answers.scenario.steps:,}")
 
 meters = {
@@ -55,10 +54,10 @@ meters = {
 for column, (wording, share) in zip(st.columns(3), meters.items(), strict=True):
     card(column, wording(answers)).progress(share)
 charts = {
-    statements.membership: tradeoff_figure,
-    divergence_statements.comparison: divergence_figure,
+    statements.membership: tradeoff_figure(answers, log=False),
+    divergence_statements.comparison: divergence_figure(answers),
 }
 for column, (wording, figure) in zip(st.columns(2), charts.items(), strict=True):
-    card(column, wording(answers)).plotly_chart(figure(answers), height=280)
+    card(column, wording(answers)).plotly_chart(figure, height=280)
 with st.expander("The maths behind these answers"):
-    st.markdown(METHODS)
+    st.markdown(PAGES["explore"].methods)

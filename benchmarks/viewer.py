@@ -17,61 +17,37 @@ from tests import harness
 @dataclass
 class Viewer:
     address: str
-    socket: websockets.ClientConnection
     link: str = ""
-    page: str = ""
-    component: str = ""
     token: str = field(default_factory=lambda: secrets.token_hex(16))
     frames: list[float] = field(default_factory=list)
-    reruns: list[float] = field(default_factory=list)
+    openings: list[float] = field(default_factory=list)
     """Seconds that each took."""
 
     @classmethod
     @contextlib.asynccontextmanager
     async def at(cls, address):
+        """Open the first page, and stay connected to Streamlit as a browser does."""
         stream = f"{address.replace('http', 'ws')}/_stcore/stream"
         async with websockets.connect(stream, origin=address, proxy=None) as socket:
-            viewer = cls(address, socket)
-            if await viewer.release():
-                raise RuntimeError("A new viewer was given somebody's settings.")
+            viewer, start = cls(address), time.perf_counter()
+            await _mount(socket)
+            viewer.openings.append(time.perf_counter() - start)
             yield viewer
 
-    async def frame(self, view, kind=None, name="", value=""):
+    async def frame(self, page, kind=None, name="", value=""):
         change = kind and {"kind": kind, "name": name, "value": value}
         start = time.perf_counter()
         body = json.dumps({"link": self.link, "change": change})
-        drawn = await self._post(f"/dpscope/frame/{view}", body)
+        drawn = await self._post(f"/dpscope/frame/{page}", body)
         self.frames.append(time.perf_counter() - start)
         self.link = drawn["link"]
         return drawn
 
     async def upload(self, name, content):
-        manifest = json.dumps([[name, len(content)]]).encode()
-        await self._post("/dpscope/upload", b"\n".join([manifest, content]))
-
-    async def release(self):
-        """Commit the link, wait for Streamlit's rerun, and return the link that it holds."""
-        message, start, held = BackMsg(), time.perf_counter(), None
-        message.rerun_script.query_string = self.link
-        message.rerun_script.page_script_hash = self.page
-        if self.component:
-            message.rerun_script.widget_states.widgets.add(
-                id=f"$$STREAMLIT_INTERNAL_KEY_{self.component}__events",
-                json_trigger_value=json.dumps([{"event": "commit", "value": self.link}]),
-            )
-        await self.socket.send(message.SerializeToString())
-        while not (reply := ForwardMsg.FromString(await self.socket.recv())).HasField(
-            "script_finished"
-        ):
-            self.page = reply.navigation.page_script_hash or self.page
-            element = reply.delta.new_element
-            if element.HasField("exception"):
-                raise RuntimeError("The page failed.")
-            if element.HasField("bidi_component"):
-                self.component = element.bidi_component.id
-                held = json.loads(element.bidi_component.json)["link"]
-        self.reruns.append(time.perf_counter() - start)
-        return held
+        """Returns the ticket with which a frame claims it."""
+        manifest, ticket = json.dumps([[name, len(content)]]).encode(), secrets.token_hex(16)
+        await self._post(f"/dpscope/upload?ticket={ticket}", b"\n".join([manifest, content]))
+        return ticket
 
     async def _post(self, path, body):
         status, reply = await asyncio.to_thread(
@@ -80,3 +56,16 @@ class Viewer:
         if status != 200:
             raise RuntimeError(f"{path} gave {status}: {reply[:200]}")
         return json.loads(reply)
+
+
+async def _mount(socket):
+    """Wait for Streamlit's one run of a page, which mounts the live component."""
+    message, mounted = BackMsg(), False
+    message.rerun_script.SetInParent()
+    await socket.send(message.SerializeToString())
+    while not (reply := ForwardMsg.FromString(await socket.recv())).HasField("script_finished"):
+        if reply.delta.new_element.HasField("exception"):
+            raise RuntimeError("The page failed.")
+        mounted |= reply.delta.new_element.HasField("bidi_component")
+    if not mounted:
+        raise RuntimeError("The page has no live component.")
