@@ -23,9 +23,9 @@ def dashboard(browser):
             return answered, time.perf_counter() - start
 
 
-def report():
+def report(env=None):
     start = time.perf_counter()
-    subprocess.run([*harness.DPSCOPE, *REPORT], check=True, capture_output=True)
+    subprocess.run([*harness.DPSCOPE, *REPORT], env=env, check=True, capture_output=True)
     return time.perf_counter() - start
 
 
