@@ -155,6 +155,7 @@ def test_a_files_long_warning_or_name_is_shortened():
         (1, "dpscope-", "other-", "it lacks"),
         (3, '"name": "own-', '"name": "mnist', "each of its uploads must"),
         (3, '"bound": 0.', '"bound": -0.', "its lab results are damaged"),
+        (3, '"data": "', '"data": "\\ud800', "its lab results are damaged"),
         (3, '"outputs": [', '"outputs": ["more",', "its mechanism is damaged"),
         (3, '"lab": [', '"talk": [', "'talk' is not work"),
     ],

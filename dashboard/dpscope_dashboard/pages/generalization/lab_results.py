@@ -8,6 +8,7 @@ from dpscope import DPSGD
 from dpscope.core.parameters import DATASET_SIZE
 from dpscope.generalization.certificates import Certificate, Outcome
 from dpscope.generalization.lab_plan import Plan
+from dpscope_dashboard.scenario.rules import DATA
 from dpscope_dashboard.session.page_work import PageWork
 from dpscope_dashboard.text.rounding import counted
 
@@ -72,7 +73,7 @@ class LabResults(PageWork):
                     device=OPENED,
                 )
                 plan = Plan(runs, entry["model"], entry["tries"])
-                results.record(str(entry["data"]), plan, outcome)
+                results.record(DATA.check(entry["data"]), plan, outcome)
         except (LookupError, TypeError, ValueError, OverflowError):
             raise ValueError("its lab results are damaged.") from None
         return results
