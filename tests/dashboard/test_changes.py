@@ -4,7 +4,7 @@ import pytest
 
 from dpscope_dashboard.scenario.link import write_link
 from dpscope_dashboard.session.session import Session
-from tests.frames import choices_after, chosen, follow, frame, marked, notice, read_link, send
+from tests.frames import choices_after, chosen, follow, frame, marked, notice, read_link, send, text
 
 MINE = {"sampling": "fixed", "runs": 3, "delta": 1e-7, "epochs": 7, "training_error": 0.1}
 MINE |= {"training_error_source": "entered", "profile": "paper-mnist"}
@@ -81,3 +81,12 @@ def test_back_restores_the_lesson_and_never_the_run():
 )
 def test_only_another_lesson_is_an_entry_in_the_history(change, is_new):
     assert frame("learn", change)["new_place"] is is_new
+
+
+def test_a_table_is_taken_up_by_whichever_page_claims_its_upload():
+    send(session := Session(), ("t.csv", b"0.9,0.1\n0.1,0.9"), purpose="mechanism")
+    drawn = frame("explore", ("action", "uploaded", ""), session)
+    assert "epsilon" in marked(drawn, "data-testid")
+    audit = follow("design", drawn, session=session)
+    assert "t.csv" in text(audit["tree"])
+    assert read_link(audit["link"]).choices["audited"].startswith("table-")

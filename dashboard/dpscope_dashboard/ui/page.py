@@ -102,4 +102,24 @@ def _loaded(package: str) -> Page[Any]:
         return path.read_text(encoding="utf-8") if path.exists() else ""
 
     page: Page[Any] = module.PAGE
-    return dataclasses.replace(page, methods=text("methods.md"), styles=text("page.css"))
+    return dataclasses.replace(
+        page,
+        methods=text("methods.md"),
+        styles=text("page.css"),
+        receivers={key: _for_page(page, each) for key, each in page.receivers.items()},
+    )
+
+
+def _for_page(page: Page[Any], receiver: Receiver) -> Receiver:
+    """Any page's frame may claim an upload. It acts on the state of the page that it was for."""
+
+    def read(files: Files, session: Session) -> Arrival:
+        arrival = receiver.read(files, session)
+
+        def apply(state: State[Any]) -> State[Any]:
+            own = State(state.choices, state.session, page.settings)
+            return state.with_choices(arrival.apply(own).choices)
+
+        return arrival._replace(apply=apply)
+
+    return receiver._replace(read=read)
