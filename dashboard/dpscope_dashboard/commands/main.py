@@ -25,7 +25,6 @@ from dpscope_dashboard.commands.report import FORMATS, paragraph, solution_as_js
 from dpscope_dashboard.pages.brief.settings import BriefSettings
 from dpscope_dashboard.pages.privacy import solving
 from dpscope_dashboard.pages.privacy.settings import PrivacySettings
-from dpscope_dashboard.pages.registry import PAGES
 from dpscope_dashboard.scenario.choices import Choices
 from dpscope_dashboard.scenario.mechanism_spec import MechanismSpec
 from dpscope_dashboard.scenario.rules import ASSUMPTIONS, BLIND_GUESS, FPR, TITLE
@@ -36,6 +35,7 @@ from dpscope_dashboard.text.rounding import setting
 
 Command = Callable[..., None]
 
+_OPENING = Choices.opening(PrivacySettings, BriefSettings)
 _RUN = (
     parameters.SAMPLING_RATE,
     parameters.NOISE_MULTIPLIER,
@@ -221,7 +221,7 @@ def _chosen(
     given: dict[str, Any], profile: str | None, saved: Path | None
 ) -> tuple[Choices, Answers]:
     session, stand_in = Session(waits=True), None
-    start = _scenario_file(saved).open_in(session) if saved else PAGES.opening
+    start = _scenario_file(saved).open_in(session) if saved else _OPENING
     if profile in BUNDLED_PROFILES:
         given = given | dict(zip(("data", "space"), BUNDLED_PROFILES[profile], strict=True))
     elif profile is not None:
@@ -231,6 +231,9 @@ def _chosen(
 
 
 def _scenario_file(path: Path) -> ScenarioFile:
+    # Imported here: only a file needs every page's settings, and loading them takes 0.2 s.
+    from dpscope_dashboard.pages.registry import PAGES
+
     try:
         with path.open("rb") as file:
             content = file.read(MAX_BYTES + 1)

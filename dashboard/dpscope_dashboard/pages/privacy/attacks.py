@@ -4,8 +4,8 @@ import math
 
 from dpscope_dashboard.pages.privacy import wording
 from dpscope_dashboard.pages.privacy.attack_figures import (
-    loss_figure,
     delta_curve_figure,
+    loss_figure,
     training_figure,
 )
 from dpscope_dashboard.pages.privacy.settings import PrivacyState
