@@ -35,14 +35,16 @@ def epsilon(mechanism: Mechanism, *, delta: float) -> float:
     >>> round(epsilon(Gaussian(noise_multiplier=1), delta=1e-5), 4)
     4.3772
     """
-    if bounds := loose_bounds(mechanism, delta=delta):
+    loss, delta = loss_of(mechanism), DELTA.check(delta)
+    if is_loose(loss, delta):
+        bounds = _known_bounds(mechanism, delta)
         warnings.warn(
             f"epsilon = {bounds.upper} is a valid bound, but may be more than 0.2% too high: "
             f"the true value is only known to be at least {bounds.lower}.",
             LooseBoundWarning,
             stacklevel=2,
         )
-    return upper_epsilon(mechanism, delta=delta)
+    return loss.epsilon(delta).value
 
 
 def epsilon_bounds(mechanism: Mechanism, *, delta: float) -> EpsilonBounds:
@@ -65,8 +67,11 @@ def upper_epsilon(mechanism: Mechanism, *, delta: float) -> float:
 
 def loose_bounds(mechanism: Mechanism, *, delta: float) -> EpsilonBounds | None:
     """The bounds, if the upper one may be more than 0.2% too high."""
-    if not is_loose(loss_of(mechanism), DELTA.check(delta)):
-        return None
+    loose = is_loose(loss_of(mechanism), DELTA.check(delta))
+    return _known_bounds(mechanism, delta) if loose else None
+
+
+def _known_bounds(mechanism: Mechanism, delta: float) -> EpsilonBounds:
     try:
         return epsilon_bounds(mechanism, delta=delta)
     except NotCoveredError:  # With no lower bound, all that is known is that ε is not negative.

@@ -112,17 +112,18 @@ class TiltedSum:
 
     def layout(self, period: Column) -> Layout:
         """A short FFT that holds `period` lattice points of the sum."""
-        xp, full = backend_of(period), _fast_length(period)
-        dense = Layout(full, 1 + 0 * full, full / 2 + 1)
         if period.max() <= 2 * MIN_LENGTH:
-            return dense
-        band = self.live_band(BULK)
+            return _dense_layout(period)
+        xp, band = backend_of(period), self.live_band(BULK)
         if (too_long := xp.minimum(POINTS_PER_FREQUENCY * band, 1) * period > MAX_LENGTH).any():
             band = xp.where(too_long, self.live_band(), band)
         length = _fast_length(xp.maximum(POINTS_PER_FREQUENCY * band * period, MIN_LENGTH))
         stride = xp.ceil(period / (length - 3))  # Both ends round outwards.
         thinned = Layout(length, stride, xp.ceil(band * length * stride) + 1)
-        return Layout(*(xp.where(stride > 2, *both) for both in zip(thinned, dense, strict=True)))
+        if stride.min() > 2:
+            return thinned
+        both = zip(thinned, _dense_layout(period), strict=True)
+        return Layout(*(xp.where(stride > 2, *each) for each in both))
 
     def convolve(self, layout: Layout, first: Column) -> tuple[Array, Column]:
         """The tilted sum at every `stride`-th point from index `first`, and its error's norm.
@@ -155,6 +156,12 @@ class TiltedSum:
 
         rates = self.tilt * self.spacing - 1j * angles
         return mean_growth(rates) * mean_growth(-rates - self.spacing) / mean_growth(-self.spacing)
+
+
+def _dense_layout(period: Column) -> Layout:
+    """Every lattice point, and every frequency."""
+    length = _fast_length(period)
+    return Layout(length, 1 + 0 * length, length / 2 + 1)
 
 
 def _fast_length(points: Column) -> Column:
