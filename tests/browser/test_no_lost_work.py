@@ -5,7 +5,6 @@ import re
 from urllib.parse import urlsplit
 
 import numpy as np
-import pytest
 from playwright.sync_api import expect
 
 from tests.browser.steps import (
@@ -107,13 +106,16 @@ def go_to_later(page, link):
     expect(page).to_have_url(re.compile("/generalization"))
 
 
-@pytest.mark.parametrize("label", ["Save the scenario", "JSON"])
-def test_a_file_holds_what_was_just_typed(visit, address, label):
+def test_a_file_holds_what_was_just_typed_and_a_refused_value_saves_none(visit, address):
     page = visit(f"{address}/brief?brief_tab=export&profile=paper-mnist", charts=0)
-    with page.expect_download() as download:
-        typed_and_clicked(page, "Noise multiplier", "2", page.get_by_role("link", name=label).click)
-    document = json.loads(download.value.path().read_bytes())
-    assert (document.get("settings") or document["scenarios"][0])["noise_multiplier"] == 2
+    typed_and_clicked(page, "Noise multiplier", "2x", page.get_by_role("link", name="CSV").click)
+    expect(page.get_by_role("alert")).to_contain_text("It stays at 1.1")
+    for label, noise in (("Save the scenario", 2), ("JSON", 3)):
+        with page.expect_download() as download:
+            click = page.get_by_role("link", name=label).click
+            typed_and_clicked(page, "Noise multiplier", str(noise), click)
+        document = json.loads(download.value.path().read_bytes())
+        assert (document.get("settings") or document["scenarios"][0])["noise_multiplier"] == noise
 
 
 def test_a_preset_has_a_notice_whose_undo_follows_to_another_page(visit, address):
@@ -124,6 +126,7 @@ def test_a_preset_has_a_notice_whose_undo_follows_to_another_page(visit, address
     press(page, "Undo")
     press(page, "σ = 2 against σ = 3")
     expect(page.get_by_test_id("notice")).to_contain_text("Batches (was Each record once an epoch)")
+    page.get_by_role("tab", name="Hyper-priors").click()
     go_to(page, "Explore")
     press(page, "Undo")
     expect_in_url(page, "sampling=fixed")
@@ -140,15 +143,19 @@ def test_a_click_on_the_map_applies_its_whole_cell(visit, address):
     assert scenario_of(page).epochs == 1
 
 
-def test_a_tab_that_lowers_b_offers_it_back(visit, address, tmp_path):
+def test_a_tab_that_lowers_b_offers_it_back(visit, address):
     page = visit(f"{address}/design?design_tab=table", charts=0)
     press(page, "Audit this table")
+    box(page, "Pasted table").fill("0.5,")
     page.get_by_role("tab", name="Design").click()
     enter(page, "Least entropy", "3.5")
     page.get_by_role("tab", name="Your mechanism").click()
     expect(page.get_by_test_id("notice")).to_contain_text("(was 3.5)")
     press(page, "Undo")
     expect(box(page, "Least entropy")).to_have_value("3.5")
+
+    page.get_by_role("tab", name="Your mechanism").click()
+    expect(box(page, "Pasted table")).to_have_value("0.5,")
 
     go_to(page, "Brief")
     press(page, "Statement and export")
@@ -190,6 +197,16 @@ def test_an_upload_that_is_cut_says_so_and_opens_no_earlier_file(visit, address,
     chooser.set_input_files(SAMPLES / "profile-v3.json")
     expect(page.get_by_role("alert")).to_contain_text("did not arrive whole")
     expect(box(page, "Epochs")).to_have_value("3")
+
+
+def test_an_upload_that_ends_after_a_change_of_page_redraws_that_page(visit, address):
+    page, held = visit(f"{address}/brief?brief_tab=export&profile=paper-mnist", charts=0), []
+    page.route("**/dpscope/upload*", lambda route: held.append(route))
+    page.get_by_label("Open a scenario").set_input_files(SAMPLES / "scenario-v1.json")
+    go_to(page, "Explore")
+    wait_until(page, lambda: held)
+    held[0].continue_()
+    expect(box(page, "Epochs")).to_have_value("12.5")
 
 
 def test_a_double_click_acts_once(visit, address):

@@ -69,6 +69,21 @@ def test_a_click_on_a_map_applies_its_whole_cell_or_none_of_it():
     assert read_link(drawn["link"]).choices == chosen(runs=20)
 
 
+def test_a_look_at_another_tab_keeps_the_notice_and_accepts_no_faulty_link():
+    faulty = {"link": "epochs=7&noise_multiplier=abc"}
+    for page, change in [("brief", ("brief_tab", "export")), ("learn", ("lesson", "groups"))]:
+        drawn = follow(page, faulty, ("text", *change))
+        assert (drawn["link"], drawn["only_looked"]) == (faulty["link"], True)
+    assert not frame("explore", ("text", "epochs", "3"))["only_looked"]
+
+
+def test_forgetting_offers_no_undo():
+    send(session := Session(), ("rows.csv", b"\n".join(b"%d,%d" % (i, i * i) for i in range(20))))
+    drawn = frame("brief", ("action", "uploaded", ""), session)
+    told, (_, _, undo) = notice(follow("reconstruction", drawn, ("action", "forget", ""), session))
+    assert ("is forgotten" in told, undo) == (True, None)
+
+
 def test_back_restores_the_lesson_and_never_the_run():
     earlier = write_link(chosen(lesson="budget:2", epochs=1))
     drawn = frame("learn", ("history", "", earlier), lesson="groups", epochs=9)

@@ -364,3 +364,22 @@ def test_the_upload_route_takes_a_mechanism(address, content, claimed, status, t
     asked = json.dumps({"link": "design_tab=table", "change": claim})
     _, reply = request(address, "/dpscope/frame/design", asked, **viewer)
     assert told in text(json.loads(reply)["tree"])
+
+
+def test_every_table_stays_within_reach_until_it_is_forgotten():
+    settings = {"session": (session := Session(waits=True)), "design_tab": "table"}
+    frame("design", ("text", "cell-3-0", "0.77"), **settings)
+    assert "cell-3-0" not in values(frame("design", ("text", "sheet-records", "1"), **settings))
+    for first in (b"0.6,0.4", b"0.7,0.3"):
+        settings |= given(session, first + b"\n0,1") | {"min_entropy": 0}
+
+    def reached():
+        menu = (node for node in nodes(ready(**settings)["tree"]) if node["tag"] == "option")
+        numbers = [node["attributes"]["value"] for node in menu if ". " in text(node)]
+        changes = (("text", "table-version", number) for number in numbers)
+        shown = (values(frame("design", change, **settings)) for change in changes)
+        return [(each["cell-0-0"], each.get("cell-3-0")) for each in shown]
+
+    assert reached() == [("0.9", None), ("0.9", "0.77"), ("0.6", None), ("0.7", None)]
+    frame("design", ("action", "forget-table", ""), **settings)
+    assert reached() == [("0.9", None), ("0.9", "0.77"), ("0.6", None)]

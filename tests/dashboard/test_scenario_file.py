@@ -12,6 +12,7 @@ from dpscope.generalization.certificates import Certificate, Outcome
 from dpscope.generalization.lab_plan import Plan
 from dpscope_dashboard.pages.design.own_mechanism import OwnMechanism
 from dpscope_dashboard.pages.generalization.lab_results import OPENED, LabResults
+from dpscope_dashboard.session.scenario_file import scenario_text
 from dpscope_dashboard.session.session import Session
 from tests.cases import SAMPLES, bundled
 from tests.frames import (
@@ -126,6 +127,15 @@ def test_opening_a_file_discards_nothing_and_can_be_undone(own):
     assert read_link(undone["link"]).choices == chosen(**mine)
     assert isinstance(session.uploads[own["profile"]].records, dpscope.Records)
     assert session.work(OwnMechanism).version(table).sheet.cells[0] == ("1/3", "0.1")
+
+
+def test_a_files_edits_of_a_table_stand_beside_later_ones():
+    link = with_a_typed_table(session := Session(), "0.77")
+    saved = scenario_text(read_link(link).choices, session)
+    follow("design", {"link": link}, ("text", "cell-0-0", "0.11"), session)
+    opened(saved, session=session)
+    grids = {version.sheet.cells[0][0] for version in session.work(OwnMechanism).versions}
+    assert grids == {"0.11", "0.77"}
 
 
 def test_a_files_long_warning_or_name_is_shortened():

@@ -26,8 +26,8 @@ IMAGE_SPACES = ("pixel", "region", "lpips")
 PROFILING = Jobs(pool=HEAVY_POOL, patience=PATIENCE, remembered=16, exclusive=True, wait=0.02)
 NO_RECORDS = "This profile holds no records. Choose Fashion-MNIST or MNIST, or upload your own."
 MISSING = (
-    "This link is about data that someone uploaded, and that is not here. Upload it on the "
-    "Reconstruction page, or choose other data."
+    "This link is about data that someone uploaded, and that is not here. An upload stays with the "
+    "browser tab that made it. Upload it on the Reconstruction page, or choose other data."
 )
 
 

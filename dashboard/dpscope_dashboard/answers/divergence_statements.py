@@ -6,7 +6,7 @@ from dpscope.measures.divergence import DIVERGENCE_ERROR
 from dpscope.mechanisms import Assumptions
 from dpscope_dashboard.answers.answers import Answers
 from dpscope_dashboard.answers.assumptions import assumed
-from dpscope_dashboard.text.statement import NOT_COVERED, Statement, bounded
+from dpscope_dashboard.text.statement import Statement, bounded, without_figure
 
 MEANING = "that much more chance of a right guess at who was in the data"
 UNSEEN = 2 * DIVERGENCE_ERROR
@@ -83,18 +83,6 @@ def missed_by_divergence(first: Side, second: Side) -> tuple[str, ...]:
         for side, other in ((first, second), (second, first))
         if side.cost < DIVERGENCE_ERROR
         and side.epsilon > MUCH_LARGER_FACTOR * other.epsilon + MUCH_LARGER_MARGIN
-    )
-
-
-def without_figure(title: str, reason: str, assumptions: str) -> Statement:
-    return Statement(
-        title=title,
-        lead="",
-        figure=None,
-        absent=NOT_COVERED,
-        unit="",
-        sentence=reason,
-        assumptions=assumptions,
     )
 
 

@@ -10,7 +10,12 @@ from dpscope_dashboard.answers.assumptions import hidden_change, with_caveat
 from dpscope_dashboard.scenario.run import RunSettings
 from dpscope_dashboard.scenario.scenario import Scenario
 from dpscope_dashboard.text.rounding import about, down, percent_setting, percent_up, setting, up
-from dpscope_dashboard.text.statement import NO_GUARANTEE, NOT_COVERED, Statement, bounded
+from dpscope_dashboard.text.statement import (
+    NO_GUARANTEE,
+    Statement,
+    bounded,
+    without_figure,
+)
 
 MICROBATCHING = "Microbatching is not covered."
 REMEDY = "For a guarantee, add noise or train for fewer epochs."
@@ -155,12 +160,4 @@ def not_covered(answers: Answers, title: str, bound: str, assumptions: str) -> S
             f"This {bound} needs independent records, so it does not cover several records a "
             "person."
         )
-    return Statement(
-        title=title,
-        lead="",
-        figure=None,
-        absent=NOT_COVERED,
-        unit="",
-        sentence=reason,
-        assumptions=assumptions,
-    )
+    return without_figure(title, reason, assumptions)

@@ -27,5 +27,18 @@ class Statement:
     """Whether the answer is still being worked out."""
 
 
+def without_figure(title: str, reason: str, assumptions: str) -> Statement:
+    """An answer that is not covered."""
+    return Statement(
+        title=title,
+        lead="",
+        figure=None,
+        absent=NOT_COVERED,
+        unit="",
+        sentence=reason,
+        assumptions=assumptions,
+    )
+
+
 def bounded(epsilon: float) -> str:
     return "ε = ∞" if math.isinf(epsilon) else f"ε ≤ {up(epsilon)}"

@@ -30,6 +30,12 @@ class Change(NamedTuple):
     name: str
     value: str
 
+    def only_looks(self, choices: Choices) -> bool:
+        """Whether it only moves to another tab, lesson or entry of the browser's history."""
+        setting = choices.settings.get(self.name) if self.kind == "text" else None
+        is_move = setting is not None and (self.name.endswith("_tab") or setting.place is not None)
+        return is_move or self.kind == "history"
+
 
 def meaning(change: Change, page: Page[Any], opening: Choices) -> Action:
     """Raise `ValueError` for a change that no control of the page could have sent."""

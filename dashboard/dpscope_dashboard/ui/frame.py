@@ -21,6 +21,8 @@ class Frame(TypedDict):
     link: str
     tree: Node
     notice: notices.Notice | None
+    only_looked: bool
+    """Whether the change only moved to another tab or lesson. An earlier notice then stays."""
     new_place: bool
     """Whether the change earns an entry in the browser's history, as a move to a lesson does."""
 
@@ -36,7 +38,7 @@ def draw(
     link = link.encode(errors="backslashreplace").decode()  # A faulty one is sent back.
     page, (before, problems) = pages[name], read_link(link, pages.opening)
     state, notice, refusal = State(before, session or Session(), page.settings), None, None
-    is_moving = change is not None and change.kind == "history"
+    only_looked = change is not None and change.only_looks(before)
     if change is not None:
         apply = meaning(change, page, pages.opening)
         try:
@@ -45,8 +47,8 @@ def draw(
             refusal = in_page_words(str(error), before)
             notice = notices.refusal(refusal)
         else:
-            notice = notices.notice_of(change, before, state.choices)
-            problems = problems if is_moving else []
+            notice = notices.notice_of(change, before, state.choices, page.irreversible)
+            problems = problems if only_looked else []
     body = _link_problems(problems) if problems else page.body(state)
     controls = (
         page.controls(state) if page.controls else run_controls(state, page.boxes, page.tools)
@@ -54,11 +56,13 @@ def draw(
     tree = element("div.page", page.header(state), controls, body)
     if change and refusal:
         show_refusal(tree, change.name, refusal)
+    is_chosen = change is not None and change.kind == "text" and not problems
     return Frame(
         link=link if problems else write_link(state.choices),
         tree=tree,
         notice=notice,
-        new_place=not is_moving and _places(before) != _places(state.choices),
+        only_looked=only_looked,
+        new_place=is_chosen and _places(before) != _places(state.choices),
     )
 
 
@@ -75,7 +79,7 @@ def _link_problems(problems: list[str]) -> Node:
         element(
             "p",
             "The link’s other settings are kept, and the opening run’s stand in for the faulty "
-            "ones. Change any setting to see the answers, or go on with those shown.",
+            "ones. Change a setting to see the answers, or go on with those shown.",
         ),
         button("Go on with these settings", action=ACCEPT_LINK),
         role="alert",

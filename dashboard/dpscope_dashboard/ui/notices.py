@@ -1,5 +1,6 @@
 """Telling the viewer what a change did beyond its own control, and offering it back."""
 
+from collections.abc import Mapping
 from typing import TypedDict
 
 from dpscope.core.parameters import Choice, Parameter
@@ -8,21 +9,26 @@ from dpscope_dashboard.scenario.link import as_query
 from dpscope_dashboard.scenario.rules import TRAINING_ERROR_SOURCE
 from dpscope_dashboard.text.rounding import setting
 from dpscope_dashboard.ui.changes import Change
+from dpscope_dashboard.ui.controls import UPLOADED
 from dpscope_dashboard.ui.nodes import Child, Node, element
 
 MOST_NAMED = 12
 
 
 class Notice(TypedDict):
-    """The browser shows it until the next change, on whichever page the viewer then is."""
+    """It stays, on any page, until the next change that does more than look elsewhere."""
 
     tree: Node
     refused: bool
     """A refusal is in its frame's own tree too. This copy serves once that frame is gone."""
 
 
-def notice_of(change: Change, before: Choices, after: Choices) -> Notice | None:
+def notice_of(
+    change: Change, before: Choices, after: Choices, irreversible: Mapping[str, str]
+) -> Notice | None:
     """None if the change altered only the one setting that its control shows."""
+    if change.kind == "action" and change.name in irreversible:
+        return Notice(tree=_strip(irreversible[change.name], None), refused=False)
     if change.kind in ("undo", "history") or before == after:
         return None
     now = after.texts
@@ -35,6 +41,8 @@ def notice_of(change: Change, before: Choices, after: Choices) -> Notice | None:
     if len(named) > MOST_NAMED:
         named[MOST_NAMED:] = [f"and {len(named) - MOST_NAMED} more"]
     lead = "That also changed" if change.name in earlier else "That changed"
+    if change.name == UPLOADED:
+        lead = "What you uploaded is now in use. It changed"
     undo = element(
         "button.button",
         "Undo",

@@ -76,6 +76,8 @@ class Page(Generic[S]):
     """The page's own inputs, by name. Those for whole settings need no entry."""
     actions: Mapping[str, Action] = field(default_factory=dict)
     """What each `button` of the page does, by name."""
+    irreversible: Mapping[str, str] = field(default_factory=dict)
+    """For each action that no Undo could take back, the notice to show instead."""
     receivers: Mapping[str, Receiver] = field(default_factory=dict)
     """By purpose, for uploads that are not records, a profile or a scenario."""
     work: type[PageWork] | None = None

@@ -9,12 +9,11 @@ from dpscope_dashboard.answers.divergence_statements import (
     UNSEEN,
     Side,
     missed_by_divergence,
-    without_figure,
 )
 from dpscope_dashboard.pages.compare.comparing import Comparison, Copies, epsilon_of
 from dpscope_dashboard.pages.compare.settings import CompareState
 from dpscope_dashboard.text.rounding import about
-from dpscope_dashboard.text.statement import Statement
+from dpscope_dashboard.text.statement import Statement, without_figure
 
 NEEDS_BASELINE = "This needs a baseline that is covered."
 FEW_LEADS, MOST_LEADS = 3, 7

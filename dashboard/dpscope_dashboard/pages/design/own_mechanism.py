@@ -24,8 +24,10 @@ from dpscope_dashboard.ui.page import AnyText
 
 TABLE_PREFIX = "table-"
 TABLE_NAME = TABLE_PREFIX + "[0-9a-f]{12}"
-MOST_VERSIONS = 4
-"""Earlier ones stay, so that an upload, a scenario file or an Undo loses no table."""
+MOST_VERSIONS = 20
+"""Earlier ones stay, so that an upload or an Undo loses no table. Past this the oldest goes."""
+MOST_WITH_FILES = 3 * MOST_VERSIONS
+"""A scenario file pushes out none of the viewer's own, and is refused past this."""
 
 
 class OwnTable(NamedTuple):
@@ -51,7 +53,7 @@ class OwnTable(NamedTuple):
         return math.prod(self.sizes or next(iter(self.shapes)))
 
 
-@dataclass
+@dataclass(eq=False)
 class Version:
     """A table that was read, and the grid in which the viewer edits it."""
 
@@ -59,6 +61,8 @@ class Version:
     sheet: Sheet | None = OPENING_SHEET
     """None while the table is too large to edit, or its shape is not known."""
     sheet_when_read: Sheet | None = OPENING_SHEET
+    number: int = 0
+    """Versions are numbered as they come."""
 
     @classmethod
     def of(cls, table: OwnTable) -> Self:
@@ -66,9 +70,13 @@ class Version:
         return cls(table, sheet, sheet)
 
     @property
+    def is_blank(self) -> bool:
+        return self.table is None and self.sheet == OPENING_SHEET
+
+    @property
     def is_saveable(self) -> bool:
-        """Not an untouched grid, nor a table that could still be read in several ways."""
-        return self.table.sizes is not None if self.table else self.sheet != OPENING_SHEET
+        """Not a blank one, nor a table that could still be read in several ways."""
+        return self.table.sizes is not None if self.table else not self.is_blank
 
     def open_sheet(self) -> Sheet:
         if self.sheet is None:
@@ -104,20 +112,31 @@ class OwnMechanism(PageWork):
         """The latest frontier's job, and its points so far."""
 
     def version(self, name: str) -> Version:
-        """The one whose table has this name, or else the latest."""
-        named = (each for each in self.versions if each.table and each.table.name == name)
-        return next(named, self.versions[-1])
+        """The one whose table has this name, or else the latest grid, or else the latest."""
+        latest = self.versions[::-1]
+        named = [each for each in latest if each.table and each.table.name == name]
+        return (named or [each for each in latest if each.table is None] or latest)[0]
 
     def add(self, version: Version) -> None:
-        """Make it the latest."""
-        earlier = [each for each in self.versions if each not in (version, Version())]
-        self.versions, self.problem = [*earlier, version][-MOST_VERSIONS:], None
+        """Make it the latest. A grid that nobody has touched gives way."""
+        if version not in self.versions:
+            version.number = self._next_number()
+            if len(self.versions) >= MOST_VERSIONS:
+                del self.versions[0]
+        earlier = [each for each in self.versions if each is not version and not each.is_blank]
+        self.versions, self.problem = [*earlier, version], None
 
-    def before(self, version: Version) -> Version | None:
-        return next((each for each in reversed(self.versions) if each is not version), None)
+    def set_aside(self, sheet: Sheet) -> None:
+        """Keep a grid as a version of its own, unless one holds it, and show no other for that."""
+        has_room = len(self.versions) < MOST_WITH_FILES
+        if has_room and all(each.sheet != sheet for each in self.versions):
+            self.versions.insert(0, Version(sheet=sheet, number=self._next_number()))
 
-    def clear(self) -> None:
-        self.versions, self.problem, self.pasted = [Version()], None, ""
+    def _next_number(self) -> int:
+        return 1 + max(each.number for each in self.versions)
+
+    def remove(self, version: Version) -> None:
+        self.versions = [each for each in self.versions if each is not version] or [Version()]
 
     @property
     def description(self) -> str:
@@ -126,8 +145,8 @@ class OwnMechanism(PageWork):
 
     @property
     def left_out(self) -> str:
-        tables = (version.table for version in self.versions[-1:] if version.table)
-        return "".join(f"{t.title}, whose shape is not chosen" for t in tables if t.sizes is None)
+        titles = [each.table.title for each in self.versions if each.table and not each.is_saveable]
+        return "; ".join(f"{title}, whose shape is not chosen" for title in titles)
 
     def saved(self) -> list[dict[str, Any]]:
         return [
@@ -144,22 +163,33 @@ class OwnMechanism(PageWork):
     @classmethod
     def opened(cls, saved: Any) -> Self:
         own = cls()
+        own.versions.clear()
         try:
             for entry in saved:
                 table, edits = entry["table"], entry["edits"]
                 version = Version.of(_opened_table(table)) if table else Version()
                 version.sheet = _opened_sheet(edits) if edits else version.sheet
-                own.add(version)
+                own.versions.append(version)
         except (LookupError, TypeError, ValueError):
             raise ValueError("its mechanism is damaged.") from None
+        own.versions = own.versions or [Version()]
         return own
 
     def take_in(self, opened: Self) -> None:
-        """The file's two latest versions leave room for the viewer's own."""
+        """A table that is here already stays as it is, and the file's edits of it come apart."""
+        if len(self.versions) + len(opened.versions) > MOST_WITH_FILES:
+            raise ValueError(
+                f"A tab holds at most {MOST_WITH_FILES} tables. Have some forgotten on the "
+                "Mechanism design page."
+            )
         here = {each.table.name for each in self.versions if each.table}
-        for version in opened.versions[-MOST_VERSIONS // 2 if here else 0 :]:
-            if version.is_saveable and not (version.table and version.table.name in here):
-                self.add(version)
+        for version in opened.versions:
+            if version.table and version.table.name not in here:
+                version.number = self._next_number()
+                self.versions.append(version)
+            elif version.sheet and version.sheet != version.sheet_when_read:
+                self.set_aside(version.sheet)
+        self.versions = [each for each in self.versions if not each.is_blank] or [Version()]
 
 
 def _new_name() -> str:

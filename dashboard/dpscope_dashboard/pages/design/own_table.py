@@ -5,7 +5,7 @@ import functools
 from collections.abc import Callable
 from typing import Any
 
-from dpscope.core.parameters import Parameter
+from dpscope.core.parameters import Choice, Parameter
 from dpscope.leakage.channels import MAX_DATASETS, MAX_OUTPUTS, RECORD_SIZE
 from dpscope.leakage.csv_labels import dataset_names
 from dpscope.leakage.csv_table import MAX_BYTES, read_shapes, write_channel
@@ -20,7 +20,7 @@ from dpscope_dashboard.session.jobs import STUDIES
 from dpscope_dashboard.session.session import Session
 from dpscope_dashboard.session.upload import Files
 from dpscope_dashboard.ui.cards import panel
-from dpscope_dashboard.ui.controls import UPLOADED, button, download_button, field
+from dpscope_dashboard.ui.controls import UPLOADED, button, download_button, field, menu
 from dpscope_dashboard.ui.nodes import Child, Node, chart, element
 from dpscope_dashboard.ui.page import AnyText, Arrival, Field, Receiver
 
@@ -42,7 +42,7 @@ _LIMITS = (
     f"Type up to {SHEET_ROWS} rows and {SHEET_OUTPUTS} outputs. Paste or upload up to "
     f"{MAX_DATASETS} rows, {MAX_OUTPUTS} outputs and {MAX_BYTES // 2**20} MiB, with up to "
     f"{RECORD_SIZE.high} values a record. The table stays in the memory of the machine that runs "
-    "dpscope, for this browser tab alone."
+    "dpscope, for this browser tab alone, until that has been idle for an hour."
 )
 
 
@@ -52,9 +52,6 @@ def tab(state: DesignState) -> Node:
         left, read = question(version.table), None
     else:
         left, read = _typing(version), _read(version.table)
-    back = (
-        button("Back to the table before", action="earlier-table") if own.before(version) else None
-    )
     problem = (
         element("p.problem", own.problem, role="alert", data_testid="table-problem")
         if own.problem
@@ -63,7 +60,7 @@ def tab(state: DesignState) -> Node:
     return element(
         "div.own-table",
         problem,
-        element("div.grid", left, element("div.stack", _bringing(own, back), read)),
+        element("div.grid", left, element("div.stack", _bringing(own, version), read)),
     )
 
 
@@ -136,7 +133,18 @@ def _cell_name(row: int, output: int) -> str:
     return f"cell-{row}-{output}"
 
 
-def _bringing(own: OwnMechanism, back: Child) -> Node:
+def _versions_menu(own: OwnMechanism, shown: Version) -> Child:
+    if len(own.versions) < 2:
+        return None
+    options = {
+        str(each.number): f"{place}. {each.table.title if each.table else 'a grid, not audited'}"
+        for place, each in enumerate(sorted(own.versions, key=lambda each: each.number), 1)
+    }
+    choice = Choice(name="table-version", label="Your tables", options=options)
+    return element("label.field", choice.label, menu(choice, str(shown.number), name=choice.name))
+
+
+def _bringing(own: OwnMechanism, shown: Version) -> Node:
     chooser = element("input", type="file", data_name=UPLOADED, data_purpose=FILE)
     send = element(
         "button.button",
@@ -157,7 +165,10 @@ def _bringing(own: OwnMechanism, back: Child) -> Node:
             placeholder="A row for each dataset,\nand a column for each output",
         ),
         element(
-            "div.switch", send, element("label.button.upload", "Choose a CSV file", chooser), back
+            "div.switch",
+            send,
+            element("label.button.upload", "Choose a CSV file", chooser),
+            _versions_menu(own, shown),
         ),
         element("p.assumptions", _LIMITS),
     )
@@ -200,12 +211,16 @@ def _receive(purpose: str, files: Files, session: Session) -> Arrival:
 
 
 def _read_sheet(state: DesignState) -> DesignState:
+    own, source = own_mechanism(state), own_version(state)
     try:
-        version = own_version(state).as_typed()
+        version = source.as_typed()
     except ValueError as error:
-        own_mechanism(state).problem = str(error)
+        own.problem = str(error)
         return state
-    return take_up(state, version)
+    changed = take_up(state, version)
+    if source.table is None:  # The new version holds its grid.
+        own.remove(source)
+    return changed
 
 
 def _new_sheet(state: DesignState) -> DesignState:
@@ -213,23 +228,31 @@ def _new_sheet(state: DesignState) -> DesignState:
     return state
 
 
-def _go_back(state: DesignState) -> DesignState:
-    earlier = own_mechanism(state).before(own_version(state))
-    return take_up(state, earlier) if earlier else state
+def _choose_version(state: DesignState, number: str) -> DesignState:
+    for version in own_mechanism(state).versions:
+        if str(version.number) == number:
+            return take_up(state, version)
+    raise ValueError("That table is no longer here.")
 
 
 def _forget(state: DesignState) -> DesignState:
     changed = fitted(state, audited=BUILT_IN)
-    own_mechanism(state).clear()
+    own_mechanism(state).remove(own_version(state))
     for jobs in (AUDITS, STUDIES):
         state.session.jobs(jobs).clear()
     return changed
 
 
 def _editing(edit: Callable[[Sheet, Any], Sheet]) -> Callable[[DesignState, Any], DesignState]:
+    """Typed cells that a smaller grid has no room for stay in a version of their own."""
+
     def apply(state: DesignState, value: Any) -> DesignState:
         version = own_version(state)
-        version.sheet = edit(version.open_sheet(), value)
+        before = version.open_sheet()
+        version.sheet = after = edit(before, value)
+        is_smaller = len(after.cells) < len(before.cells) or after.outputs < before.outputs
+        if is_smaller and before != version.sheet_when_read:
+            own_mechanism(state).set_aside(before)
         return state
 
     return apply
@@ -240,6 +263,7 @@ def _typed(row: int, output: int, sheet: Sheet, text: str) -> Sheet:
 
 
 FIELDS = {
+    "table-version": Field(AnyText(), _choose_version),
     "sheet-records": Field(_RECORDS, _editing(lambda sheet, n: sheet.with_records(int(n)))),
     "sheet-values": Field(SizesRule(), _editing(Sheet.with_values)),
     "sheet-outputs": Field(_OUTPUTS, _editing(lambda sheet, n: sheet.with_outputs(int(n)))),
@@ -250,7 +274,6 @@ FIELDS = {
     },
 }
 ACTIONS = {
-    "earlier-table": _go_back,
     "read-sheet": _read_sheet,
     "new-sheet": _new_sheet,
     "forget-table": _forget,

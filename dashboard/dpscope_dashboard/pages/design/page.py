@@ -60,6 +60,7 @@ PAGE = Page(
     title="Mechanism design",
     settings=DesignSettings,
     work=OwnMechanism,
+    irreversible={"forget-table": "The table is forgotten."},
     receivers=own_table.RECEIVERS,
     header=header,
     body=body,

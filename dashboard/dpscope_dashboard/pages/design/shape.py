@@ -4,7 +4,7 @@ import re
 
 from dpscope.core.parameters import Choice
 from dpscope.leakage import channels
-from dpscope_dashboard.pages.design.designing import own_version
+from dpscope_dashboard.pages.design.designing import own_mechanism, own_version
 from dpscope_dashboard.pages.design.own_mechanism import OwnTable
 from dpscope_dashboard.pages.design.settings import DesignState
 from dpscope_dashboard.pages.design.sidebar import take_up
@@ -62,7 +62,11 @@ def question(table: OwnTable) -> Node:
 
 
 def _reshape(state: DesignState, sizes: tuple[int, ...]) -> DesignState:
-    return take_up(state, own_version(state).reshaped(sizes))
+    source = own_version(state)
+    changed = take_up(state, source.reshaped(sizes))
+    if not source.is_saveable:  # Its shape was open, and now has an answer.
+        own_mechanism(state).remove(source)
+    return changed
 
 
 FIELDS = {_NAME: Field(SizesRule(), _reshape)}

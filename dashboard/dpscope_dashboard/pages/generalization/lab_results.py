@@ -28,7 +28,6 @@ class LabResults(PageWork):
     def record(self, data: str, plan: Plan, outcome: Outcome) -> None:
         earlier = {each: found for each, found in self.shown.get(data, {}).items() if each != plan}
         self.shown[data] = earlier | {plan: outcome}
-        self.started.pop(data, None)
 
     def forget(self, upload: str) -> None:
         self.shown.pop(upload, None)

@@ -43,6 +43,7 @@ def start(state: GeneralizationState) -> GeneralizationState:
     plan, results, data = plan_of(state), state.session.work(LabResults), state.scenario.data
     if plan in (earlier := shown(state)):
         results.record(data, plan, earlier[plan])
+        results.started.pop(data, None)
     elif len(earlier) >= MOST_PLANS:
         raise ValueError(f"The lab runs at most {MOST_PLANS:,} settings on one set of records.")
     else:
@@ -66,6 +67,7 @@ def unfinished(state: GeneralizationState) -> Status[Outcome] | None:
     if status.result is None:
         return status
     results.record(data, plan, status.result)
+    results.started.pop(data, None)
     return None
 
 

@@ -33,9 +33,9 @@ def tab(state: ReconstructionState) -> Node:
         element(
             "p.assumptions",
             f"Up to {MAX_INPUT_BYTES // 2**30} GiB and {MAX_RECORDS:,} records. They stay in the "
-            "memory of the machine that runs dpscope, for this browser tab and its duplicates, and "
-            "are never written to disk. To keep them where they are, run “dpscope profile PATH” "
-            "there and upload only the profile.",
+            "memory of the machine that runs dpscope, for this browser tab and its duplicates, "
+            "until it has been idle for an hour. They are never written to disk. To keep them "
+            "where they are, run “dpscope profile PATH” there and upload only the profile.",
         ),
     )
     chosen = answers.data.upload

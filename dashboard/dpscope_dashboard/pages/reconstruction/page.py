@@ -57,4 +57,5 @@ PAGE = Page(
     boxes=(parameters.DATASET_SIZE, parameters.BATCH_SIZE, parameters.DELTA, BLIND_GUESS),
     actions={**waiting.ACTIONS, **own_data.ACTIONS},
     fields=data_choice.FIELDS,
+    irreversible={"forget": "The upload is forgotten, with all that was worked out from it."},
 )

@@ -12,6 +12,8 @@ import { upload } from "./upload.js";
 const REFRESH_MS = 250;
 
 const mounted = new WeakMap();
+/** What was written in each text area, by its label. It outlasts a look at another tab or page. */
+const drafts = new Map();
 
 /** Streamlit calls this again whenever the theme changes. Returns the clean-up. */
 export function show(component) {
@@ -85,11 +87,19 @@ class LiveView {
         drawChart: (element, figure) => this.#charts.draw(element, figure, this.held),
       });
     });
+    for (const area of this.#page.querySelectorAll("textarea")) {
+      const draft = drafts.get(area.ariaLabel) ?? area.value;
+      if (area.value !== draft) area.value = draft;
+    }
     if (this.#wanted.size > 0) tab.whenSettled(() => this.#saveWanted());
     clearTimeout(this.#refresh);
     if (this.#page.querySelector('[aria-busy="true"]')) {
       this.#refresh = setTimeout(() => this.#send(null), REFRESH_MS);
     }
+  }
+
+  forgetDownloads() {
+    this.#wanted.clear();
   }
 
   notify(notice) {
@@ -137,8 +147,7 @@ class LiveView {
     };
 
     on("click", "button[data-kind]", (button, event) => {
-      // The second click of a double click would act again, on whatever the first one left.
-      if (event.detail < 2 || button.dataset.kind === "text") send(button);
+      if (!isSecondClick(event) || button.dataset.kind === "text") send(button);
     });
     on("click", "button[data-dismiss]", tab.dismissNotice);
     on("keydown", '[role="tab"]', (current, event) => {
@@ -162,6 +171,7 @@ class LiveView {
     // Whatever leaves the page first waits for the value that was typed just before the click.
     on("click", "a[download]", (link, event) => {
       event.preventDefault();
+      if (isSecondClick(event)) return;
       this.#wanted.add(link.download);
       tab.whenSettled(() => this.#saveWanted());
     });
@@ -188,11 +198,13 @@ class LiveView {
       if (files.length > 0) deliver(files, chooser);
     });
     // Pasted text can be longer than a frame's request, so it goes as a file.
-    on("click", "button[data-purpose]", (button) => {
+    on("click", "button[data-purpose]", (button, event) => {
+      if (isSecondClick(event)) return;
       const text = button.closest(".dp-card").querySelector("textarea").value;
       deliver([new File([text], "pasted")], button);
     });
 
+    on("input", "textarea", (area) => drafts.set(area.ariaLabel, area.value));
     on("change", ".dp-menu", send);
     on("input", ".dp-slider", send);
     on("pointerdown", ".dp-slider", hold);
@@ -209,6 +221,11 @@ class LiveView {
       window.addEventListener(type, release, { signal });
     }
   }
+}
+
+/** Of a double click. It would act again, on whatever the first click left. */
+function isSecondClick(event) {
+  return event.detail > 1;
 }
 
 /** The selection shows what was copied, and serves where the clipboard is out of reach. */

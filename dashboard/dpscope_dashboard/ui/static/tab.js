@@ -13,7 +13,7 @@ import { Channel } from "./channel.js";
 
 /** The page on show, if any. */
 let view = null;
-/** What the last change gave cause to say. It stands until the next change. */
+/** What the last change gave cause to say. It stands until a change that does more than look. */
 let notice = null;
 /** What must wait until every change has been drawn. */
 let waiting = [];
@@ -27,9 +27,15 @@ export const channel = new Channel(latestLink(), {
       showLink(link);
       pushAddress(`?${frame.link}`);
     }
-    if (change) notice = frame.notice;
+    if (change && (frame.notice || !frame.only_looked || notice?.refused)) notice = frame.notice;
+    if (change && frame.notice?.refused) {
+      // A file or a tab that waited for this change would hold the value before it.
+      waiting = [];
+      view?.forgetDownloads();
+    }
     const isOurs = view?.name === page;
     if (isOurs) view.paint(frame);
+    else if (view && change) channel.send(view.name, null); // It came from a page that was left.
     // A refusal stands at its control, in the frame that brings it.
     view?.notify(isOurs && change && notice?.refused ? null : notice);
     settle();
