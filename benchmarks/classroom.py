@@ -86,7 +86,7 @@ def main(seconds):
     print("|---|---|---:|---:|---:|---:|")
     met = True
     for profiling in (False, True):
-        with harness.dashboard() as address:
+        with harness.dashboard("--allow-host", "class.invalid") as address:
             viewers, profiles = asyncio.run(lesson(address, seconds, profiling))
         label = f"{profiles} profiles of 12,000 images" if profiling else "Nothing"
         for name, kind in (("Live update", "frames"), ("Opening the page", "openings")):

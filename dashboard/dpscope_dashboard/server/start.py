@@ -1,6 +1,7 @@
 """Starting the dashboard: Streamlit, the live routes, and settings that keep it private."""
 
 import contextlib
+import importlib
 import threading
 import webbrowser
 from collections.abc import AsyncIterator, Sequence
@@ -18,6 +19,7 @@ from dpscope_dashboard.server.routes import live_routes
 from dpscope_dashboard.session.jobs import CLOSING
 from dpscope_dashboard.session.priority import favour_frames
 
+LOOPBACK = ("127.0.0.1", "::1", "localhost")
 CONFIG: dict[str, Any] = {
     "theme.base": str(ASSETS / "theme.toml"),
     "browser.gatherUsageStats": False,
@@ -37,7 +39,7 @@ def _plain_on_loopback(app: ASGIApp) -> ASGIApp:
     """Within one machine, compressing a reply takes longer than sending it."""
 
     async def handle(scope: Scope, receive: Receive, send: Send) -> None:
-        if scope["type"] == "http" and (scope["client"] or [""])[0] in ("127.0.0.1", "::1"):
+        if scope["type"] == "http" and (scope["client"] or [""])[0] in LOOPBACK:
             others = [header for header in scope["headers"] if header[0] != b"accept-encoding"]
             scope = {**scope, "headers": others}
         await app(scope, receive, send)
@@ -59,6 +61,9 @@ def serve(*, host: str, port: int | None, open_browser: bool, names: Sequence[st
         CLOSING.set()
 
     favour_frames()
+    if names or host not in LOOPBACK:
+        # Loading torch takes seconds and cannot pause, so the first job would stall a whole class.
+        importlib.import_module("torch")
     app = st.App(
         show,
         lifespan=announce,

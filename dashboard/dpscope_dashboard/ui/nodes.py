@@ -3,6 +3,7 @@
 Strings in the tree become text nodes, so no text can ever be read as markup.
 """
 
+import functools
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -23,12 +24,18 @@ def element(selector: str, *children: Child, **attributes: str | float | bool | 
     >>> element("p.note", "Hello", None, aria_live="off")
     {'tag': 'p', 'attributes': {'class': 'dp-note', 'aria-live': 'off'}, 'children': ['Hello', '']}
     """
-    tag, *classes = selector.split(".")
-    named = {"class": " ".join(f"dp-{name}" for name in classes)} if classes else {}
+    tag, classes = _tag_and_classes(selector)
+    named = {"class": classes} if classes else {}
     for name, value in attributes.items():
         if value is not None and value is not False:
             named[name.rstrip("_").replace("_", "-")] = "true" if value is True else str(value)
     return {"tag": tag, "attributes": named, "children": [child or "" for child in children]}
+
+
+@functools.lru_cache(maxsize=1024)  # A frame has some 200 elements, of a few dozen kinds.
+def _tag_and_classes(selector: str) -> tuple[str, str]:
+    tag, *classes = selector.split(".")
+    return tag, " ".join(f"dp-{name}" for name in classes)
 
 
 def chart(figure: Figure, *, label: str) -> Node:
