@@ -84,6 +84,12 @@ def test_version_3_opens_whole():
     assert "What was read from survey.csv" in text(table["tree"])
 
 
+def test_whole_numbers_may_have_a_point():
+    content = (SAMPLES / "scenario-v3.json").read_bytes()
+    pointed = json.dumps(json.loads(content, parse_int=float))
+    assert opened(pointed)["link"] == opened(content)["link"]
+
+
 def test_a_file_holds_all_of_the_work_and_says_so(own):
     session = own["session"]
     finished("reconstruction", **own, space="labels")

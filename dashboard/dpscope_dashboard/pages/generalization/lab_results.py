@@ -64,7 +64,7 @@ class LabResults(PageWork):
                 runs = tuple(DPSGD(**run) for run in entry["runs"])
                 outcome = Outcome(
                     tried=dict(zip(runs, map(_opened, entry["models"]), strict=True)),
-                    run=runs[entry["best"]],
+                    run=dict(enumerate(runs))[entry["best"]],
                     from_dpsgd=_opened(entry["from_dpsgd"]),
                     from_nothing=_opened(entry["from_nothing"]),
                     training_size=int(DATASET_SIZE.check(entry["training_size"])),
