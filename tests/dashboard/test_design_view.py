@@ -383,3 +383,14 @@ def test_every_table_stays_within_reach_until_it_is_forgotten():
     assert reached() == [("0.9", None), ("0.9", "0.77"), ("0.6", None), ("0.7", None)]
     frame("design", ("action", "forget-table", ""), **settings)
     assert reached() == [("0.9", None), ("0.9", "0.77"), ("0.6", None)]
+
+
+def test_past_the_limit_the_oldest_table_goes_and_not_a_grid_just_set_aside(monkeypatch):
+    monkeypatch.setattr("dpscope_dashboard.pages.design.own_mechanism.MOST_VERSIONS", 3)
+    given(session := Session(waits=True), b"0.6,0.4\n0,1")
+    settings = given(session, b"0.7,0.3\n0,1") | {"design_tab": "table"}
+    for name, value in [("cell-0-0", "typed"), ("sheet-outputs", "1"), ("cell-0-0", "1")]:
+        frame("design", ("text", name, value), **settings)
+    given(session, b"0.8,0.2\n0,1")
+    firsts = {version.sheet.cells[0][0] for version in session.work(OwnMechanism).versions}
+    assert firsts == {"typed", "1", "0.8"}

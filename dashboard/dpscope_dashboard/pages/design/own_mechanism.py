@@ -122,12 +122,12 @@ class OwnMechanism(PageWork):
         if version not in self.versions:
             version.number = self._next_number()
             if len(self.versions) >= MOST_VERSIONS:
-                del self.versions[0]
+                self.remove(min(self.versions, key=lambda each: each.number))
         earlier = [each for each in self.versions if each is not version and not each.is_blank]
         self.versions, self.problem = [*earlier, version], None
 
     def set_aside(self, sheet: Sheet) -> None:
-        """Keep a grid as a version of its own, unless one holds it, and show no other for that."""
+        """Keep a grid as a version of its own, unless one holds it. The latest stays the latest."""
         has_room = len(self.versions) < MOST_WITH_FILES
         if has_room and all(each.sheet != sheet for each in self.versions):
             self.versions.insert(0, Version(sheet=sheet, number=self._next_number()))
