@@ -10,8 +10,10 @@ import time
 
 from dpscope.core.cache import CACHE
 from dpscope.core.parameters import Parameter
-from dpscope_dashboard.pages.learn.settings import GLOSSARY, LESSONS, Place
+from dpscope_dashboard.pages.learn.course import LESSONS
+from dpscope_dashboard.pages.learn.settings import Place
 from dpscope_dashboard.session.session import Session
+from dpscope_dashboard.text.glossary import GLOSSARY
 from tests.frames import frame, marked
 
 REPEATS = 3

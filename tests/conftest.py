@@ -3,7 +3,7 @@ import os
 import pytest
 
 from dpscope.reconstruction import backbone
-from tests import alexnet, harness
+from tests import alexnet
 
 os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")  # As the command does.
 
@@ -26,6 +26,8 @@ def own_folders(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def address():
+    from tests import harness  # It needs Playwright, which `make gpu` can do without.
+
     with harness.dashboard() as url:
         yield url
 

@@ -62,6 +62,7 @@ def after(page, *change, **settings):
 def send(session, *files, purpose=None, room=2**31):
     """Upload files, each a name and its content. The action "uploaded" then claims them."""
     own = {name: each for page in PAGES.values() for name, each in page.receivers.items()}
+    own |= uploads.copy_receivers(PAGES)
     receiver = own[purpose] if purpose else uploads.data_receiver(PAGES, lambda: room)
     return uploads.receive(receiver, files, session)
 

@@ -23,6 +23,7 @@ from scripts.fuzz import (
     finished_runs,
     inputs,
     pilot_tables,
+    talk_files,
     verdict_files,
 )
 
@@ -40,6 +41,7 @@ TARGETS: dict[str, tuple[Callable[[Random], Any], Callable[[Random, Any], bool]]
     "policies": (verdict_files.policy_file, verdict_files.check_policy),
     "scores": (verdict_files.score_table, verdict_files.check_scores),
     "pilots": (pilot_tables.pilot_table, pilot_tables.check_pilots),
+    "talks": (talk_files.talk_file, talk_files.check_talk),
     "requests": (dashboard_inputs.request, dashboard_checks.check_request),
     "visits": (dashboard_inputs.visit, dashboard_checks.check_visit),
     "columns": (dashboard_inputs.table_visit, dashboard_checks.check_table_visit),

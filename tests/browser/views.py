@@ -8,8 +8,8 @@ _SETTLED = """async () => {
   const isDrawn = (chart) => chart.querySelector("svg")?.clientHeight === chart.clientHeight &&
     chart.querySelector("svg").clientWidth === chart.clientWidth;
   const charts = () => [...document.querySelectorAll(".dp-chart")];
-  const tab = await import(new URL("dpscope/static/tab.js", location.href));
-  await new Promise(tab.whenSettled);
+  const { tab } = await import(new URL("dpscope/static/tab.js", location.href));
+  await new Promise((resolve) => tab.whenSettled(resolve));
   for (const _ of [0, ...charts()]) await new Promise(requestAnimationFrame);
   return !document.querySelector(".dp-live [aria-busy]") && charts().every(isDrawn);
 }"""

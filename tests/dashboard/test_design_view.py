@@ -26,6 +26,7 @@ from dpscope_dashboard.session.session import Session
 from tests.cases import PATIENCE, SAMPLES
 from tests.frames import (
     choices_after,
+    downloads,
     figures,
     finished,
     frame,
@@ -394,3 +395,12 @@ def test_past_the_limit_the_oldest_table_goes_and_not_a_grid_just_set_aside(monk
     given(session, b"0.8,0.2\n0,1")
     firsts = {version.sheet.cells[0][0] for version in session.work(OwnMechanism).versions}
     assert firsts == {"typed", "1", "0.8"}
+
+
+@pytest.mark.parametrize("query", ["parity", "majority", "count"])
+def test_a_design_that_is_saved_and_loaded_in_a_new_tab_shows_its_distortion(query):
+    designed = ready(design_tab="design", query=query, query_records=3, max_distortion=0.2)
+    loaded = ready(**given(Session(waits=True), downloads(designed)["mechanism.csv"].encode()))
+    figures = (marked(designed, "data-testid")[f"design-{name}"] for name in ("distortion", "worst"))
+    said = "“{}”, its distortion is {}, and {} on".format(QUERY.options[query], *figures)
+    assert said in text(loaded["tree"])

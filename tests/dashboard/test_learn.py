@@ -8,7 +8,8 @@ import pytest
 
 from dpscope.core.parameters import Choice
 from dpscope.lessons.scoring import Share
-from dpscope_dashboard.pages.learn.settings import LESSONS, Place
+from dpscope_dashboard.pages.learn.course import LESSONS
+from dpscope_dashboard.pages.learn.settings import Place
 from dpscope_dashboard.pages.learn.slide import against
 from dpscope_dashboard.scenario.link import write_link
 from dpscope_dashboard.session.session import Session
@@ -18,6 +19,7 @@ from tests.frames import (
     choices_after,
     chosen,
     figures,
+    follow,
     frame,
     marked,
     nodes,
@@ -69,7 +71,8 @@ def test_the_ends_of_every_control(lesson):
         ("epsilon:1", "ε = 1 is strong"),
         ("epsilon:10", "is between strong and weak"),
         ("epsilon:10.2", "is weak"),
-        ("budget:1:5", "So far 5 answers cost ε = 1 of 1"),
+        ("budget:1:5", "5 answers have used ε = 1 of the budget of 1. Their mean is"),
+        ("budget:1:1", "One answer has used ε = 0.2 of the budget of 1. It is"),
         ("budget:1:6", "refuses query 6"),
         ("budget:0.1:1", "refuses query 1, and a refusal spends nothing: no answer is ever given"),
         ("sequential:2:0.3", "saves next to nothing"),
@@ -81,6 +84,13 @@ def test_the_ends_of_every_control(lesson):
         ("groups:1", "With no relatives"),
         ("groups:5:0", "does not measurably pass"),
         ("groups:5:1", "Relatives give the target away"),
+        ("delta:1e-5:100000", "so this δ is too large"),
+        ("delta:1e-8:100000", "at most 0.100%, because δ is far below"),
+        ("subsampling:1", "nothing differs"),
+        ("subsampling", "does not cover it"),
+        ("subsampling:100:2", "does not measurably pass"),
+        ("floor:100:1", "there is no floor"),
+        ("overfitting:5", "no useful limit"),
     ],
 )
 def test_a_takeaway_follows_the_numbers(lesson, said):
@@ -122,6 +132,9 @@ def test_an_arrow_key_can_reach_every_stop():
         ("budget:1:5:-1", "seed must be"),
         ("budget:1:5:0:0", "write budget:budget:queries:seed"),
         ("glossary:word", "term must be"),
+        ("budget~3", "exercise must be a whole number from 1 to 2"),
+        ("budget~1:2:3:4", "write ~exercise:seed:answer"),
+        ("glossary~1", "after a lesson"),
     ],
 )
 def test_a_faulty_lesson_is_named(fault, named):
@@ -187,6 +200,50 @@ def test_the_quick_lessons_load_no_torch():
     script = (
         "import sys; from tests.frames import frame\n"
         f"for name in {QUICK}: frame('learn', lesson=name)\n"
-        "assert not {'torch', 'phe'} & set(sys.modules)"
+        "assert not {'torch', 'sympy'} & set(sys.modules)"
     )
     assert subprocess.run([sys.executable, "-c", script], check=False).returncode == 0
+
+
+@pytest.mark.parametrize(
+    ("lesson", "short"),
+    [
+        ("budget:1:200:0", "budget"),
+        ("budget:2:200:0", "budget:2"),
+        ("budget:1:200:3", "budget:1:200:3"),
+        ("budget~2:77:1", "budget~2"),
+        ("glossary:delta", "glossary:delta"),
+    ],
+)
+def test_each_lesson_offers_its_short_link(lesson, short):
+    offered = marked(frame("learn", lesson=lesson, epochs=3), "data-address")
+    assert list(offered) == [f"learn?lesson={short}"]
+
+
+def test_a_prediction_hides_the_lesson_until_it_is_made_and_leaves_no_trace():
+    session = Session()
+    asked = frame("learn", lesson="sequential~1:5", session=session)
+    queries, epsilon, _ = read_link(asked["link"]).choices["lesson"].values
+    assert figures(asked) == []
+    early = follow("learn", asked, ("text", "exercise-check", ""), session)
+    assert marked(early, "role")["alert"] == "Type your prediction first."
+    for answer, said in ((queries * epsilon, "Right."), (0.5, "Not quite.")):
+        told = follow("learn", asked, ("text", "answer", str(answer)), session)
+        assert marked(told, "data-testid")["verdict"].startswith(said)
+        assert (len(figures(told)), told["notice"]) == (2, None)
+    assert session.all_work == session.all_jobs == []
+
+
+def test_a_goal_is_judged_when_asked_and_each_student_draws_other_numbers():
+    unseeded = frame("learn", lesson="parallel~2")
+    assert marked(unseeded, "data-due")
+    draws = (follow("learn", unseeded, ("text", "exercise-numbers", "")) for _ in range(4))
+    assert len({each["link"] for each in draws}) > 1
+
+    drawn, verdicts = frame("learn", lesson="parallel~2:1"), []
+    for overlap in "12345":
+        drawn = follow("learn", drawn, ("text", "parallel-overlap", overlap))
+        assert "verdict" not in marked(drawn, "data-testid")
+        drawn = follow("learn", drawn, ("text", "answer", "1"))
+        verdicts.append(marked(drawn, "data-testid")["verdict"].split(".")[0])
+    assert sorted(verdicts) == ["Not yet"] * 4 + ["Right"]

@@ -1,14 +1,29 @@
 """The claims of the lessons that need no training."""
 
 import math
+from random import Random
 
 import numpy as np
 import pytest
+from phe import paillier
 from scipy import stats
 
 import dpscope
 from dpscope.core.progress import unwatched
-from dpscope.lessons import budget, composition, one_count, scoring, sums, survey
+from dpscope.lessons import (
+    budget,
+    composition,
+    error_floor,
+    failure_chance,
+    one_count,
+    overfitting,
+    same_epsilon,
+    scoring,
+    subsampling,
+    sums,
+    survey,
+)
+from dpscope.lessons.paillier import PrivateKey
 from dpscope.lessons.scoring import RATES
 from tests.bands import is_under, reaches
 
@@ -179,10 +194,76 @@ def test_clients_who_pool_their_noise_pass_the_limit():
     assert found.collusion.accuracy - found.collusion.margin > found.most_accuracy
 
 
-def test_a_seed_fixes_everything_but_the_ciphertexts():
-    first, again, other = (
-        sums.encrypted_sum(3, 1, seed, unwatched).exchanges[1] for seed in (0, 0, 1)
-    )
-    assert first.inputs == again.inputs != other.inputs
-    assert not set(first.messages) & set(again.messages)
-    assert min(first.messages).bit_length() > sums.KEY_BITS
+def test_paillier_agrees_with_an_independent_library_both_ways():
+    random = Random(0)
+    key = PrivateKey.generate(256, random)
+    assert key.public.n.bit_length() == 256
+    public = paillier.PaillierPublicKey(key.public.n)
+    private = paillier.PaillierPrivateKey(public, *key)
+    values = [random.randint(-(10**9), 10**9) for _ in range(20)]
+    ours = [key.public.encrypt(value, random) for value in values]
+    assert [private.decrypt(paillier.EncryptedNumber(public, each)) for each in ours] == values
+    theirs = [public.encrypt(value).ciphertext() for value in values]
+    assert key.decrypt(key.public.add(theirs)) == key.decrypt(key.public.add(ours)) == sum(values)
+    assert key.public.encrypt(5, random) != key.public.encrypt(5, random)
+    with pytest.raises(ValueError, match="within ±71"):
+        PrivateKey(11, 13).public.encrypt(72, random)
+
+
+@pytest.mark.parametrize(("batches", "noise"), [(1, 1), (5, 0.8), (50, 0.4), (100, 0.6), (100, 2)])
+def test_the_attack_on_sampling_meets_the_accountants_limit(batches, noise):
+    found = subsampling.amplify(batches, noise, 0)
+    assert is_under(found.sampled, found.sampled_limit)
+    assert abs(found.sampled.accuracy - found.sampled_limit.accuracy) <= found.sampled.margin
+    assert found.shuffled.accuracy - found.shuffled.margin <= stats.norm.cdf(0.5 / noise)
+
+
+def test_with_little_noise_a_shuffle_hides_nothing_and_breaks_samplings_limit():
+    found = subsampling.amplify(50, 0.3, 0)
+    assert abs(found.shuffled.accuracy - stats.norm.cdf(0.5 / 0.3)) <= found.shuffled.margin
+    assert found.shuffled.accuracy - found.shuffled.margin > found.sampled_limit.accuracy
+
+
+@pytest.mark.parametrize(("delta", "people"), [(1e-5, 100_000), (0.01, 100), (1e-7, 10**6)])
+def test_the_lottery_exposes_people_as_the_binomial_says_at_an_epsilon_of_zero(delta, people):
+    found, chance = failure_chance.lottery(delta, people, 0), stats.binom.sf(0, people, delta)
+    assert found.epsilon == 0
+    assert failure_chance.chance_of_exposure(delta, people) == pytest.approx(chance)
+    assert abs(found.exposing.accuracy - chance) <= found.exposing.margin
+    assert found.published == pytest.approx(people * delta, rel=0.2)
+    assert dpscope.epsilon(dpscope.Gaussian(found.noise), delta=delta) == pytest.approx(1, rel=1e-3)
+
+
+@pytest.mark.parametrize(("epsilon", "fpr"), [(0.25, 0.5), (2, 0.1), (8, 0.01)])
+def test_twins_have_one_epsilon_and_each_attack_meets_its_own_curve(epsilon, fpr):
+    twins = same_epsilon.twins(epsilon)
+    laws = stats.laplace(0, twins[0].scale), stats.norm(0, twins[1].noise_multiplier)
+    releases = same_epsilon.release_twins(epsilon, fpr, 0)
+    for twin, law, found in zip(twins, laws, releases, strict=True):
+        assert 0.999 * epsilon < dpscope.epsilon(twin, delta=scoring.DELTA) <= epsilon
+        assert found.most_caught == pytest.approx(law.sf(law.isf(fpr) - 1), abs=1e-3)
+        assert abs(found.caught.accuracy - found.most_caught) <= found.caught.margin
+        assert is_under(found.attack, same_epsilon.limit_by_epsilon(epsilon))
+
+
+@pytest.mark.parametrize("answers", [1, 20, 100])
+def test_the_best_attack_errs_as_its_closed_form_says_and_never_beats_the_floor(answers):
+    for epsilon, found in error_floor.rebuild(3, answers, 0).items():
+        noise = scoring.gaussian_noise(epsilon)
+        exact = stats.norm.sf(1 / (noise * math.sqrt(answers)))
+        assert abs(found.wrong.accuracy - exact) <= found.wrong.margin
+        assert found.floor <= exact
+        needed = answers * (1 - stats.entropy([found.floor, 1 - found.floor], base=2))
+        assert needed == pytest.approx(min(answers, 1 / (2 * noise**2 * math.log(2))), rel=1e-5)
+
+
+@pytest.mark.parametrize("rules", [10, 1000])
+def test_overfitting_follows_its_closed_forms_and_stays_under_the_limit(rules):
+    found, size = overfitting.overfit(0.3, rules, 0), overfitting.RECORDS
+    best = (1 - stats.binom.cdf(np.arange(size), size, 0.5) ** rules).sum() / size
+    assert found.bare_gap == pytest.approx(best - 0.5, abs=0.003)
+    for epsilon, gap in found.gaps.items():
+        assert gap.measured <= gap.limit == pytest.approx(math.tanh(epsilon / 2), rel=1e-6)
+    # Among very many rules, each record is got right with the odds exp(ε/2).
+    if rules == 1000:
+        assert found.gaps[0.3].measured == pytest.approx(math.tanh(0.3 / 4) / 2, abs=0.005)

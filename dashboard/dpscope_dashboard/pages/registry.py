@@ -13,5 +13,6 @@ PAGES = Pages(
     "compare",
     "brief",
     "learn",
+    "talks",
     "design",
 )

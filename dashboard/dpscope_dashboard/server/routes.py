@@ -26,6 +26,8 @@ from dpscope_dashboard.ui.page import Pages
 MAX_REQUEST_BYTES = 32_768
 """Room for a link, and for another in a change."""
 TOKEN_HEADER = "X-Dpscope-Viewer"
+KEPT_HEADER = "X-Dpscope-Kept"
+"""The keys of the work of which the browser has a copy."""
 RECORDS = "records"
 """The purpose of an upload that names none."""
 _FLUSH = {} if find_spec("uvloop") else {"Connection": "close"}
@@ -52,6 +54,7 @@ class _RefusedError(Exception):
 def live_routes(pages: Pages) -> list[BaseRoute]:
     sessions, queue = Sessions(), FrameQueue()
     receivers = {RECORDS: uploads.data_receiver(pages, sessions.room)}
+    receivers |= uploads.copy_receivers(pages)
     for page in pages.values():
         receivers |= page.receivers
 
@@ -60,6 +63,9 @@ def live_routes(pages: Pages) -> list[BaseRoute]:
             raise _RefusedError(404, "There is no such page.")
         session = sessions.get(_token(request)) if TOKEN_HEADER in request.headers else None
         link, change = _parse(await _body(request, MAX_REQUEST_BYTES))
+        kept = set(request.headers.get(KEPT_HEADER, "").split())
+        if session and kept - {work.key for work in session.all_work}:
+            raise _RefusedError(409, "Send the copies of this tab’s work first.")
         drawn = await queue.run(lambda: draw(pages, name, link, change, session))
         # The standard library would take a tenth of the frame's time to write its numbers.
         content = orjson.dumps(drawn, option=orjson.OPT_SERIALIZE_NUMPY)

@@ -10,6 +10,8 @@ _SIGNS = {
     rb'\s*\{\s*"format":\s*"dpscope-brief"': "the figures of an exported brief",
     rb'\s*\{\s*"format":\s*"dpscope-(report|calibration|plan|check)"': "the output of a command",
     rb'\s*\{\s*"format":\s*"dpscope-certificate"': "a certificate from the training lab",
+    rb'\s*\{\s*"format":\s*"dpscope-talk"': "a talk, which opens on the Talks page",
+    rb'<!doctype html><html lang="en" class="dp-handout"': "the handout of a talk",
     rb"(?s)<!doctype html>.*\.dp-live": "an exported brief",
     rb"# Privacy statement\s": "an exported privacy statement",
     rb"\W?title\b.*\bcaught_of_1000\b.*\bdpscope_version\b": "the figures of an exported brief",

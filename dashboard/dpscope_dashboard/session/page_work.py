@@ -53,3 +53,14 @@ class UnsavedWork(PageWork):
     @property
     def description(self) -> str:
         return ""
+
+
+class KeptWork(PageWork):
+    """No scenario file holds it, but the browser's tab keeps a copy of what `saved` gives.
+
+    The tab sends that back to a server that has restarted, or has cleared the session.
+    """
+
+    @property
+    def description(self) -> str:
+        return ""

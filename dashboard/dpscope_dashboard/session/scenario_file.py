@@ -4,10 +4,10 @@ import json
 import re
 import reprlib
 from collections.abc import Iterable
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from dpscope import SourceProfile
-from dpscope.core.documents import MAX_BYTES, read_document, version_of
+from dpscope.core.documents import MAX_BYTES, read_document, version_of, without_repeats
 from dpscope.reconstruction.profile import FORMAT as PROFILE_FORMAT
 from dpscope.reconstruction.profile import parse_profile, profile_text
 from dpscope.records.messages import shortened
@@ -71,7 +71,7 @@ def read_scenario(
     """Raise `ValueError` unless the whole file is good. `kinds` are those of work that exist."""
     refuse_exports([(name, content)])
     try:
-        document = read_document(content, FORMAT, object_pairs_hook=_without_repeats)
+        document = read_document(content, FORMAT, object_pairs_hook=without_repeats)
         version = version_of(document, newest_version(opening) - FILE_LAG)
         choices = read_settings(document.get("settings"), version, opening)
         uploads = _uploads(document.get("uploads", [])) + _older_data(document.get("data"), choices)
@@ -118,9 +118,3 @@ def _work(saved: object, kinds: Iterable[type[PageWork]]) -> list[PageWork]:
     if unknown := [key for key in saved if key not in by_key]:
         raise ValueError(f"{reprlib.repr(unknown[0])} is not work that this dpscope knows.")
     return [by_key[key].opened(each) for key, each in saved.items()]
-
-
-def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    if len(named := dict(pairs)) < len(pairs):
-        raise ValueError("it gives one key twice.")
-    return named

@@ -51,6 +51,10 @@ class Session:
     def work(self, kind: type[W]) -> W:
         return cast(W, self._work.get(kind) or self._work.setdefault(kind, kind()))
 
+    def begun(self, kind: type[W]) -> W | None:
+        """`work`, for a caller that only looks."""
+        return cast(W | None, self._work.get(kind))
+
     def add(self, *uploads: Upload) -> None:
         """All or none. Records that are here are never replaced by a profile of them."""
         if len(self.uploads.keys() | {upload.name for upload in uploads}) > MOST_UPLOADS:

@@ -73,14 +73,14 @@ TERMS = {
         "The chance that ε leaves uncovered: an outcome’s probability is at most exp(ε) times "
         "that on a neighbouring dataset, plus δ. Publishing each record with chance δ would "
         "qualify, so keep δ well below 1 ÷ dataset size. With δ = 0, ε is called pure.",
-        "sequential",
+        "delta",
         ("delta",),
     ),
     "divergence": Term(
         "Δ-divergence",
         "The most that choosing one mechanism over another can add to the best attacker’s chance "
         "of a right guess at who was in the data. Two runs with one ε can differ by this much.",
-        None,
+        "tradeoff",
     ),
     "dpsgd": Term(
         "DP-SGD",
@@ -92,7 +92,7 @@ TERMS = {
         "Entropy, bits and nats",
         "Entropy is how much an attacker does not know, and leakage is how much a release lowers "
         "that on average. A bit is one fair coin’s worth. A nat is about 1.44 bits.",
-        None,
+        "floor",
     ),
     "epochs": Term(
         "Epochs and steps",
@@ -112,7 +112,7 @@ TERMS = {
         "Generalization",
         "How well a model does on new data, given its error on its training records. A private "
         "model cannot lean much on any one record, which bounds the gap between the two.",
-        "dpsgd",
+        "overfitting",
         ("training_error",),
     ),
     "group": Term(
@@ -132,7 +132,7 @@ TERMS = {
         "Max-information, κ",
         "A cap, in nats, on how much a trained model says about its whole dataset, but for a small "
         "chance. The smaller it is beside the number of records, the less the model can overfit.",
-        None,
+        "overfitting",
         ("posterior_kl",),
     ),
     "membership": Term(
@@ -172,14 +172,14 @@ TERMS = {
         "Reconstruction",
         "An attack that rebuilds a record’s content. It is judged against a blind guess: the best "
         "that can be done from knowing the population, without the release.",
-        "leakage",
+        "floor",
         ("blind_guess",),
     ),
     "sampling": Term(
         "Sampling rate, q",
         "Under Poisson sampling each record joins each step with chance q, independently and in "
         "secret. That doubt lowers ε. Using each record once an epoch earns no such credit.",
-        "dpsgd",
+        "subsampling",
         ("sampling_rate", "sampling"),
     ),
     "aggregation": Term(
@@ -198,7 +198,7 @@ TERMS = {
         "Trade-off curve",
         "For each share of non-members that an attacker wrongly flags, the false-positive rate, "
         "the largest share of members that any attacker can catch. Guessing gives the diagonal.",
-        "postprocessing",
+        "tradeoff",
         ("fpr",),
     ),
     "rho": Term(

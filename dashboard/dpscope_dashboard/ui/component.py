@@ -7,7 +7,10 @@ from dpscope_dashboard.ui.page import Pages
 
 _BEFORE_PAGES, _AFTER_PAGES = (
     "".join((STATIC / "styles" / f"{name}.css").read_text(encoding="utf-8") for name in names)
-    for names in (("page", "cards", "tabs", "pictures", "controls", "data"), ("narrow",))
+    for names in (
+        ("page", "cards", "tabs", "pictures", "controls", "data"),
+        ("narrow", "handout"),
+    )
 )
 _LOADER = (STATIC / "loader.js").read_text(encoding="utf-8")
 

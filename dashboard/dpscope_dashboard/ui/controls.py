@@ -38,7 +38,23 @@ def button(
 
 def shortcut(label: str, choice: Choice, value: str) -> Node:
     """A button that stands out, and chooses one option, such as another tab."""
-    return _button(label, data_kind="text", data_name=choice.name, value=value, data_main=True)
+    return value_button(label, choice.name, value, main=True)
+
+
+def value_button(
+    label: str,
+    name: str,
+    value: str,
+    *,
+    pressed: bool | None = None,
+    main: bool = False,
+    due: bool = False,
+    once: bool = False,
+    **attributes: str | bool | None,
+) -> Node:
+    """A button that sends `value` to a setting or field. With `once`, a double click is one."""
+    marks = {"aria_pressed": _aria(pressed), "data_main": main, "data_due": due, "data_once": once}
+    return _button(label, data_kind="text", data_name=name, value=value, **marks, **attributes)
 
 
 def copy_button() -> Node:
@@ -181,6 +197,14 @@ def line_box(rule: Line, text: str, placeholder: str = "") -> Node:
     """A box for the user's own words, which takes no more than `rule` can keep."""
     entry = _entry(rule.name, text, maxlength=rule.longest, placeholder=placeholder or None)
     return _control(rule.name, f"“{text}”", [element("label.line", rule.label, entry)], None)
+
+
+def notes_box(name: str, label: str, text: str, *, longest: int, rows: int) -> Node:
+    """A `line_box` for several lines."""
+    area = element(
+        "textarea.box", value=text, rows=rows, maxlength=longest, data_kind="text", data_name=name
+    )
+    return _control(name, "what it was", [element("label.line", label, area)], None)
 
 
 def field(

@@ -3,11 +3,12 @@
 The link is all of the state, but for the viewer's own `Session`.
 """
 
-from typing import TypedDict
+from typing import Any, TypedDict
 
 from dpscope.core.precision import drafting
 from dpscope_dashboard.scenario.choices import Choices
 from dpscope_dashboard.scenario.link import read_link, write_link
+from dpscope_dashboard.session.page_work import KeptWork
 from dpscope_dashboard.session.session import Session
 from dpscope_dashboard.ui import notices
 from dpscope_dashboard.ui.cards import echo
@@ -28,6 +29,8 @@ class Frame(TypedDict):
     """Whether the change only moved to another tab or lesson. An earlier notice then stays."""
     new_place: bool
     """Whether the change earns an entry in the browser's history, as a move to a lesson does."""
+    kept: dict[str, Any]
+    """By key, the work of which the browser keeps a copy. A slider changes none of it."""
 
 
 def draw(
@@ -40,7 +43,8 @@ def draw(
     """Raise `ValueError` only for a change that no control of the page could have sent."""
     link = link.encode(errors="backslashreplace").decode()  # A faulty one is sent back.
     page, (before, problems) = pages[name], read_link(link, pages.opening)
-    state, notice, refusal = State(before, session or Session(), page.settings), None, None
+    state = State(before, session or Session(), page.settings, titles=pages.titles)
+    notice, refusal, is_drag = None, None, change is not None and change.kind == "slider"
     only_looked = change is not None and change.only_looks(before)
     if change is not None:
         apply = meaning(change, page, pages.opening)
@@ -52,13 +56,16 @@ def draw(
         else:
             notice = notices.notice_of(change, before, state.choices, page.irreversible)
             problems = problems if only_looked else []
-    with drafting(change is not None and change.kind == "slider") as draft:
+    with drafting(is_drag) as draft:
         body = _link_problems(problems) if problems else page.body(state)
         header = page.header(state)
     controls = (
         page.controls(state) if page.controls else run_controls(state, page.boxes, page.tools)
     )
-    tree = element("div.page", header, echo(body), controls, body, data_draft=draft.is_coarse)
+    bars = [] if problems else [each.bar(state, name, header) for each in pages.companions]
+    parts = header, echo(body), controls, body, *filter(None, bars)
+    tree = element("div.page", *parts, data_draft=draft.is_coarse)
+    work = () if is_drag else state.session.all_work
     if change and refusal:
         show_refusal(tree, change.name, refusal)
     is_chosen = change is not None and change.kind == "text" and not problems
@@ -68,6 +75,7 @@ def draw(
         notice=notice,
         only_looked=only_looked,
         new_place=is_chosen and _places(before) != _places(state.choices),
+        kept={each.key: each.saved() for each in work if isinstance(each, KeptWork)},
     )
 
 

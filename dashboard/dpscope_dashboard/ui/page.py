@@ -13,7 +13,7 @@ from dpscope_dashboard.scenario.settings import Settings
 from dpscope_dashboard.session.page_work import PageWork
 from dpscope_dashboard.session.session import Session
 from dpscope_dashboard.session.upload import Files
-from dpscope_dashboard.ui.nodes import Node
+from dpscope_dashboard.ui.nodes import Child, Node
 from dpscope_dashboard.ui.state import State
 
 S = TypeVar("S", bound=Settings)
@@ -58,6 +58,14 @@ class Receiver(NamedTuple):
     """What to say of more."""
 
 
+class Companion(NamedTuple):
+    """What one page puts on the others, while the viewer has asked for it."""
+
+    bar: Callable[[State[Any], str, Node], Child]
+    """From the other page's state, name and header."""
+    fields: Mapping[str, Field]
+
+
 @dataclass(frozen=True, kw_only=True)
 class Page(Generic[S]):
     """Pure functions of a `State`. The component puts the shared controls beside them."""
@@ -83,6 +91,7 @@ class Page(Generic[S]):
     receivers: Mapping[str, Receiver] = field(default_factory=dict)
     """By purpose, for uploads that are not records, a profile or a scenario."""
     work: type[PageWork] | None = None
+    companion: Companion | None = None
     methods: str = ""
     """The maths behind its answers, from the `methods.md` in its folder."""
     styles: str = ""
@@ -93,7 +102,16 @@ class Pages(dict[str, Page[Any]]):
     """The pages by name, in the top bar's order. A name is a folder and a route."""
 
     def __init__(self, package: str, *names: str) -> None:
-        super().__init__({name: _loaded(f"{package}.{name}") for name in names})
+        loaded = {name: _loaded(f"{package}.{name}") for name in names}
+        self.companions = [page.companion for page in loaded.values() if page.companion]
+        common = {key: each for bar in self.companions for key, each in bar.fields.items()}
+        super().__init__(
+            {
+                name: dataclasses.replace(page, fields={**common, **page.fields})
+                for name, page in loaded.items()
+            }
+        )
+        self.titles = {name: page.title for name, page in self.items()}
         self.opening = Choices.opening(*(page.settings for page in self.values()))
         self.kinds_of_work = [page.work for page in self.values() if page.work]
 
@@ -121,8 +139,7 @@ def _for_page(page: Page[Any], receiver: Receiver) -> Receiver:
         arrival = receiver.read(files, session)
 
         def apply(state: State[Any]) -> State[Any]:
-            own = State(state.choices, state.session, page.settings)
-            return state.with_choices(arrival.apply(own).choices)
+            return state.with_choices(arrival.apply(state.seen_from(page.settings)).choices)
 
         return arrival._replace(apply=apply)
 

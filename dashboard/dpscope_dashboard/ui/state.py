@@ -1,6 +1,7 @@
 """All that a page is drawn from."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, Generic, Self, TypeVar
 
@@ -23,6 +24,8 @@ class State(Generic[S]):
     kind: type[S]
     saved: tuple[str, SourceProfile] | None = None
     """A command's profile, which stands in for the scenario's data."""
+    titles: Mapping[str, str] = field(default_factory=dict)
+    """Of all pages, by name."""
 
     @property
     def scenario(self) -> Scenario:
@@ -45,4 +48,8 @@ class State(Generic[S]):
         return self.with_choices(Choices((scenario, *self.choices.groups[1:])))
 
     def with_choices(self, choices: Choices) -> Self:
-        return type(self)(choices, self.session, self.kind, self.saved)
+        return type(self)(choices, self.session, self.kind, self.saved, self.titles)
+
+    def seen_from(self, kind: type[Settings]) -> "State[Any]":
+        """The same, for another page."""
+        return State(self.choices, self.session, kind, self.saved, self.titles)

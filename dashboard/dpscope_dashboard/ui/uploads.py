@@ -4,9 +4,13 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
+import orjson
+
+from dpscope.core.documents import MAX_BYTES
 from dpscope.records.limits import MAX_INPUT_BYTES
 from dpscope_dashboard.answers.data import with_data
 from dpscope_dashboard.session.own_exports import refuse_exports
+from dpscope_dashboard.session.page_work import KeptWork
 from dpscope_dashboard.session.scenario_file import is_scenario, read_scenario
 from dpscope_dashboard.session.session import Session
 from dpscope_dashboard.session.upload import Files, Upload
@@ -34,6 +38,21 @@ def data_receiver(pages: Pages, room: Callable[[], int]) -> Receiver:
 
     too_large = f"The upload is past the limit of {MAX_INPUT_BYTES // 2**30} GiB. Use a sample."
     return Receiver(read, MAX_INPUT_BYTES + NAMES_BYTES, too_large)
+
+
+def copy_receivers(pages: Pages) -> dict[str, Receiver]:
+    """For the browser's copies of work. They act at once, before any change that is waiting."""
+
+    def read(kind: type[KeptWork], files: Files, session: Session) -> Arrival:
+        opened = kind.opened(orjson.loads(files[0][1]))
+        session.work(kind).take_in(opened)
+        return Arrival(lambda state: state)
+
+    return {
+        f"kept-{kind.key}": Receiver(partial(read, kind), 4 * MAX_BYTES, "The copy is too large.")
+        for kind in pages.kinds_of_work
+        if issubclass(kind, KeptWork)
+    }
 
 
 def receive(receiver: Receiver, files: Files, session: Session, ticket: str = "") -> str | None:

@@ -1,4 +1,4 @@
-"""Opening the small JSON files that dpscope saves: profiles and scenarios."""
+"""Opening the small JSON files that dpscope saves: profiles, scenarios and talks."""
 
 import json
 import reprlib
@@ -34,3 +34,10 @@ def version_of(document: dict[str, Any], newest: int) -> int:
             "newer dpscope may be able to open it."
         )
     return int(version)
+
+
+def without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    """An `object_pairs_hook`. By itself JSON would keep the last of two values."""
+    if len(named := dict(pairs)) < len(pairs):
+        raise ValueError("it gives one key twice.")
+    return named

@@ -11,7 +11,7 @@ from dpscope.core.arrays import Floats, Integers
 from dpscope.core.parameters import PURE_EPSILON, Choice, Parameter
 from dpscope.leakage.ceilings import flipped_records
 from dpscope.leakage.channels import actual_epsilon, read_only
-from dpscope.leakage.queries import MODULI, Query
+from dpscope.leakage.queries import MODULI, QUERY, RECORDS, Query
 
 NOISE = Choice(
     name="noise",
@@ -145,3 +145,22 @@ BY_COUNT: dict[str, Callable[[Query, float], Floats]] = {
     "z_channel": _z_channel,
 }
 BASELINES = ("laplace", "exponential")
+
+
+def as_an_answer(
+    channel: Floats, record_sizes: tuple[int, ...], *, preferred: str
+) -> tuple[Query, QueryMechanism] | None:
+    """The built-in query that a table answers best, with output i standing for the answer i.
+
+    None unless it does better on some query than ignoring the data, or ties on the `preferred`.
+    """
+    if set(record_sizes) != {2} or not RECORDS.low <= len(record_sizes) <= RECORDS.high:
+        return None
+    queries = (Query(name, len(record_sizes)) for name in QUERY.options)
+    found = [(each, assessed(each, channel)) for each in queries if each.outputs == len(channel.T)]
+
+    def rank(entry: tuple[Query, QueryMechanism]) -> tuple[float, bool]:
+        query, mechanism = entry
+        return round(mechanism.distortion / query.blind_distortion, 9), query.name != preferred
+
+    return min((each for each in found if rank(each) <= (1, False)), key=rank, default=None)

@@ -3,8 +3,10 @@
 from typing import NamedTuple
 
 from dpscope.core.arrays import Floats
-from dpscope.lessons.scoring import Attack, Histograms, Limit, Share
+from dpscope.core.cache import CACHE
+from dpscope.lessons.scoring import DELTA, Attack, Histograms, Limit, Share
 from dpscope.mechanisms import DPSGD
+from dpscope.planning.calibration import calibrate_noise
 
 WATCHED_RUN = DPSGD(sampling_rate=0.05, noise_multiplier=1.5, steps=100)
 WATCHED_RECORDS = 4000
@@ -16,6 +18,14 @@ MODEL_RECORDS = 100
 
 LINE_UP = 10
 TARGETS = 400
+
+
+@CACHE.memoize
+def membership_run(epsilon: float) -> DPSGD:
+    """How the models of membership inference train, with the least noise for `epsilon`."""
+    rate, steps = 0.5, 12
+    noise = calibrate_noise(sampling_rate=rate, steps=steps, epsilon=epsilon, delta=DELTA)
+    return DPSGD(rate, noise, steps)
 
 
 class Model(NamedTuple):

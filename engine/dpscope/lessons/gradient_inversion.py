@@ -7,10 +7,9 @@ from torch.nn.functional import normalize
 from dpscope.core.progress import Progress
 from dpscope.lessons.experiments import LINE_UP, TARGETS, GradientInversion, Inverted
 from dpscope.lessons.images import CLASSES, NO_CLIPPING, as_pictures, run_seeded, shuffled
-from dpscope.lessons.scoring import DELTA, share_of
+from dpscope.lessons.scoring import gaussian_noise, share_of
 from dpscope.measures.attack_risk import tradeoff
 from dpscope.mechanisms import DPSGD
-from dpscope.planning.calibration import calibrate_noise
 from dpscope.training.descent import descend
 from dpscope.training.network import initial_weights
 
@@ -84,7 +83,6 @@ def _inverted(epsilon: float, generator: torch.Generator, progress: Progress) ->
     for done, each in enumerate(epsilons := sorted({epsilon, *EPSILONS})):
         progress(done / len(epsilons))
         generator.set_state(state)  # The same draws at every ε, so that only their size differs.
-        noise = calibrate_noise(sampling_rate=1, steps=1, epsilon=each, delta=DELTA)
-        private[each] = attacked(noise, CLIP)
+        private[each] = attacked(gaussian_noise(each), CLIP)
     shown = targets[:SHOWN], blind_guess.expand(SHOWN, -1)
     return GradientInversion(as_pictures(shown[0]), as_pictures(shown[1]), exposed, private)

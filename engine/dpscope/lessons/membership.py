@@ -1,20 +1,26 @@
 """Membership inference on a planted record, over many small models with it and without it."""
 
+import dataclasses
+
 import torch
 from torch import Tensor
 
 from dpscope.core.progress import Progress, between
-from dpscope.lessons.experiments import MODEL_RECORDS, MODELS, Membership, Population
+from dpscope.lessons.experiments import (
+    MODEL_RECORDS,
+    MODELS,
+    Membership,
+    Population,
+    membership_run,
+)
 from dpscope.lessons.images import NO_CLIPPING, run_seeded, shuffled
-from dpscope.lessons.scoring import DELTA, histograms, limit_of, measure
+from dpscope.lessons.scoring import histograms, limit_of, measure
 from dpscope.mechanisms import DPSGD
-from dpscope.planning.calibration import calibrate_noise
 from dpscope.training.descent import descend
 from dpscope.training.network import initial_weights, logits
 
 DIGITS = 3, 7
 HELD_OUT = 200
-SAMPLING_RATE, STEPS = 0.5, 12
 CLIP, LEARNING_RATE = 1.0, 1.0
 SIDE = 7
 CORNERS = [0, SIDE - 1, SIDE * (SIDE - 1), SIDE**2 - 1]
@@ -52,15 +58,15 @@ def _infer(
         steps = descend(weights, features, labels, run, **options, generator=generator)
         for done, step in enumerate(steps, 1):
             weights = step.weights
-            progress(done / STEPS)
+            progress(done / run.steps)
         scores = _confidence(logits(weights, record[None])[..., 0, :], label).cpu().numpy()
         right = logits(weights, pool[unseen]).argmax(-1) == classes[unseen]
         return Population(histograms(scores), measure(scores), float(right.double().mean()))
 
-    noise = calibrate_noise(sampling_rate=SAMPLING_RATE, steps=STEPS, epsilon=epsilon, delta=DELTA)
-    run = DPSGD(SAMPLING_RATE, noise, STEPS)
+    run = membership_run(epsilon)
+    noiseless = dataclasses.replace(run, noise_multiplier=0)
     return Membership(
-        exposed=trained(DPSGD(SAMPLING_RATE, 0, STEPS), NO_CLIPPING, between(progress, 0, 0.5)),
+        exposed=trained(noiseless, NO_CLIPPING, between(progress, 0, 0.5)),
         private=trained(run, CLIP, between(progress, 0.5, 1)),
         run=run,
         limit=limit_of(run),

@@ -6,8 +6,10 @@ from typing import NamedTuple
 import numpy as np
 
 from dpscope.core.arrays import Floats
+from dpscope.core.cache import CACHE
 from dpscope.measures.attack_risk import advantage, tradeoff
 from dpscope.mechanisms import Mechanism
+from dpscope.planning.calibration import calibrate_noise
 
 CONFIDENCE = 0.95
 DELTA = 1e-5
@@ -73,12 +75,18 @@ def measure(scores: Floats) -> Attack:
     )
 
 
-def share_of(successes: int, trials: int) -> Share:
-    return Share(successes / trials, _margin(trials, 1 - CONFIDENCE))
+def share_of(successes: int | np.integer, trials: int) -> Share:
+    return Share(int(successes) / trials, _margin(trials, 1 - CONFIDENCE))
 
 
 def limit_of(mechanism: Mechanism) -> Limit:
     return Limit(1 - tradeoff(mechanism, fpr=RATES), (1 + advantage(mechanism)) / 2)
+
+
+@CACHE.memoize
+def gaussian_noise(epsilon: float, delta: float = DELTA) -> float:
+    """The least that makes one query of sensitivity 1 (`epsilon`, `delta`)-private."""
+    return calibrate_noise(sampling_rate=1, steps=1, epsilon=epsilon, delta=delta)
 
 
 def histograms(outputs: Floats) -> Histograms:

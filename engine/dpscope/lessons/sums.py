@@ -5,12 +5,14 @@ These are demonstrations, and not cryptography to deploy.
 
 import functools
 import math
-from typing import Any, NamedTuple
+from random import Random
+from typing import NamedTuple
 
 import numpy as np
 
 from dpscope.core.arrays import Integers
 from dpscope.core.progress import Progress, between
+from dpscope.lessons.paillier import PrivateKey
 from dpscope.lessons.scoring import Share, limit_of, rms, share_of
 from dpscope.mechanisms import RandomizedResponse
 
@@ -70,13 +72,10 @@ def masked_sum(clients: int, epsilon: float, seed: int) -> HiddenSum:
 
 
 def encrypted_sum(clients: int, epsilon: float, seed: int, progress: Progress) -> HiddenSum:
-    """Only the first round is encrypted. The attack's other rounds add the same inputs in clear.
-
-    The seed fixes values and noise. Keys and ciphertexts come from the system's randomness.
-    """
-    inputs = _inputs(clients, epsilon, np.random.default_rng(seed))
-    plain = _paillier(inputs[0, 0].tolist(), between(progress, 0, 0.5))
-    noisy = _paillier(inputs[1, 0].tolist(), between(progress, 0.5, 1))
+    """Only the first round is encrypted. The attack's other rounds add in the clear."""
+    inputs, random = _inputs(clients, epsilon, np.random.default_rng(seed)), Random(seed)
+    plain = _paillier(inputs[0, 0].tolist(), random, between(progress, 0, 0.5))
+    noisy = _paillier(inputs[1, 0].tolist(), random, between(progress, 0.5, 1))
     totals = inputs.sum(-1)
     totals[:, 0] = plain.total, noisy.total
     return _attacked((plain, noisy), inputs, totals, epsilon)
@@ -130,21 +129,15 @@ def _attacked(
     return HiddenSum(exchanges, targets, (plain, noisy), limit.accuracy, collusion)
 
 
-def _paillier(inputs: list[int], progress: Progress) -> Exchange:
-    public, private = _keys()
-    encrypted: list[Any] = []
+def _paillier(inputs: list[int], random: Random, progress: Progress) -> Exchange:
+    key, messages = _key(), list[int]()
     for value in inputs:
-        progress(len(encrypted) / len(inputs))
-        encrypted.append(public.encrypt(value))
-    combined = sum(encrypted[1:], encrypted[0])
-    messages = [each.ciphertext() for each in encrypted]
-    # Left as the bare product of the messages, which the server has in any case.
-    product = combined.ciphertext(be_secure=False)
-    return Exchange(inputs, messages, product, private.decrypt(combined))
+        progress(len(messages) / len(inputs))
+        messages.append(key.public.encrypt(value, random))
+    product = key.public.add(messages)
+    return Exchange(inputs, messages, product, key.decrypt(product))
 
 
 @functools.cache
-def _keys() -> Any:
-    from phe import paillier  # No other part of the engine needs it.
-
-    return paillier.generate_paillier_keypair(n_length=KEY_BITS)
+def _key() -> PrivateKey:
+    return PrivateKey.generate(KEY_BITS, Random(0))

@@ -5,7 +5,7 @@ from typing import Any
 from dpscope.leakage import channels
 from dpscope.leakage.audit import RecordLeakage
 from dpscope.leakage.curve import LeakageCurve
-from dpscope.leakage.noises import QueryMechanism
+from dpscope.leakage.noises import QueryMechanism, as_an_answer
 from dpscope.leakage.queries import QUERY
 from dpscope.records.messages import counted
 from dpscope_dashboard.pages.design.designing import Designed, Subject, strength_of
@@ -64,6 +64,7 @@ def error_name(query: str) -> str:
 
 def audited(settings: DesignSettings, subject: Subject, status: Status[RecordLeakage]) -> Statement:
     assumptions, actual = _mechanism(settings, subject), f"Actual ε = {up(subject.epsilon)}."
+    actual += _distortion_of_table(settings, subject)
     adversary = _adversary(settings.min_entropy, channels.most_entropy(subject.sizes))
     if (found := status.result) is None:
         return _pending(_AUDIT, status, f"Against {adversary}. {actual}", assumptions)
@@ -153,6 +154,21 @@ def _mechanism(settings: DesignSettings, subject: Subject) -> str:
         f"{_query(settings)}. {NOISE.options[noise]} at {STRENGTHS[noise].symbol} = "
         f"{setting(strength_of(settings))}. The {error_name(settings.query)} is "
         f"{error(source.distortion)}, and {error(source.worst_distortion)} on the worst input."
+    )
+
+
+def _distortion_of_table(settings: DesignSettings, subject: Subject) -> str:
+    """A saved design does not name its query, so this names the one that it answers best."""
+    table = subject.source.content if isinstance(subject.source, OwnTable) else None
+    if table is None or table.outputs != tuple(map(str, range(len(table.outputs)))):
+        return ""
+    if (found := as_an_answer(table.channel, subject.sizes, preferred=settings.query)) is None:
+        return ""
+    query, mechanism = found
+    return (
+        f" As an answer to “{QUERY.options[query.name]}”, its distortion is "
+        f"{error(mechanism.distortion)}, and {error(mechanism.worst_distortion)} on the worst "
+        "input."
     )
 
 

@@ -56,22 +56,28 @@ def the_budget(state: LearnState) -> Node:
     answered, spent = len(guarded.answers), setting(guarded.spent[-1])
     error, bare_error = _people(guarded.error), _people(unguarded.error)
     if answered == asked:
+        cost = "One answer has" if asked == 1 else f"{asked} answers have"
         takeaway = (
-            f"So far {counted(asked, 'answer')} cost ε = {spent} of {setting(allowed)}, and their "
-            f"mean errs by {error} people. Ask more, until the accountant refuses."
+            f"{cost} used ε = {spent} of the budget of {setting(allowed)}. "
+            f"{'It' if asked == 1 else 'Their mean'} is typically {error} people off. Ask more, "
+            "until the accountant refuses."
         )
     else:
         left = f"the error stays at {error} people" if answered else "no answer is ever given"
         takeaway = (
             f"The accountant refuses query {answered + 1}, and a refusal spends nothing: {left}. "
-            f"With no budget, {counted(asked, 'answer')} would leave an error of {bare_error}, and "
-            "more would average the noise away."
+            f"With no budget, {counted(asked, 'answer')} would leave an error of {bare_error} "
+            "people, and more would average the noise away."
         )
     return slide(
         [
             Fact("Answered", f"{answered} of {asked}", f"{asked - answered} refused"),
             Fact("ε spent", spent, f"and {setting(unguarded.spent[-1])} with no budget"),
-            Fact("Error with the budget", error, "people, measured"),
+            Fact(
+                "Error with the budget",
+                error,
+                "people, measured" if answered else "the budget is too small",
+            ),
             Fact("Error with no budget", bare_error, "people, measured"),
         ],
         [

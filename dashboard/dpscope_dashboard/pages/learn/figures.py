@@ -1,4 +1,4 @@
-"""The lessons' charts, in type that reads from the back of a room.
+"""The charts of the lessons' experiments.
 
 Blue is what has differential privacy, orange what it is set against, and grey a reference.
 """
@@ -9,20 +9,19 @@ from typing import Any
 
 import numpy as np
 
-from dpscope.core.arrays import Floats, Integers
+from dpscope.core.arrays import Floats
 from dpscope.lessons import survey
 from dpscope.lessons.budget import Averaging
 from dpscope.lessons.composition import Parallel, Sequential
 from dpscope.lessons.experiments import LINE_UP, GradientInversion, Model
 from dpscope.lessons.scoring import RATES, Attack, Histograms, Limit
 from dpscope.lessons.sums import LARGEST, HiddenSum
+from dpscope_dashboard.pages.learn.chart_parts import SHARES, dots, joined, lesson_figure, log_axis
 from dpscope_dashboard.ui import style
 from dpscope_dashboard.ui.nodes import Figure
 from dpscope_dashboard.ui.style import BASELINE, HERE, REFERENCE, RUN
 
-FONT = {"size": 15}
 SHOWN_ROUNDS = 250
-_SHARES = {"range": [0, 1.01], "tickformat": ".0%", "dtick": 0.25}
 
 
 def attack_figure(
@@ -44,7 +43,7 @@ def attack_figure(
         traces.append(
             style.line(RATES, limit.tpr, name=name, colour=colour, dash="dash", legendrank=1)
         )
-    return _figure(traces, (style.FALSE_ALARMS, _SHARES), (flagged, _SHARES))
+    return lesson_figure(traces, (style.FALSE_ALARMS, SHARES), (flagged, SHARES))
 
 
 def outputs_figure(
@@ -65,8 +64,8 @@ def outputs_figure(
             trace["fillcolor"], trace["line"]["shape"] = style.tint(colour), "hvh"
     top = 1.25 * max(outputs.present.max(), outputs.absent.max())
     shares = {"tickformat": ".1~%", "range": [0, float(top)]}
-    values = {"tickvals": outputs.centres.tolist()} if outputs.discrete else {}
-    return _figure(traces, (axis, values), (f"Share of {of}", shares), corner=(1, 1))
+    values = {"tickvals": outputs.centres.tolist()} if len(outputs.centres) <= 12 else {}
+    return lesson_figure(traces, (axis, values), (f"Share of {of}", shares), corner=(1, 1))
 
 
 def errors_figure(found: survey.Survey, epsilon: float) -> Figure:
@@ -93,10 +92,10 @@ def errors_figure(found: survey.Survey, epsilon: float) -> Figure:
         "line": {"width": 0},
         "layer": "below",
     }
-    return _figure(
+    return lesson_figure(
         traces,
-        ("ε", _log(low, high)),
-        ("Error, in people", _log(least, 10_000)),
+        ("ε", log_axis(low, high)),
+        ("Error, in people", log_axis(least, 10_000)),
         corner=(0, 0),
         shapes=[
             {**shade, "x0": start, "x1": end, "fillcolor": style.tint(REFERENCE)}
@@ -115,14 +114,14 @@ def averaging_figure(found: Averaging) -> Figure:
         found.guarded.means[np.minimum(asked, answered).astype(int) - 1] if answered else asked[:0]
     )
     traces = [
-        _dots(asked, found.unguarded.answers, name="Single answers", colour=REFERENCE, size=5),
-        _joined(asked, found.unguarded.means, name="Mean, no budget", colour=BASELINE),
-        _joined(asked[: len(guarded)], guarded, name="Mean, with the budget", colour=RUN),
+        dots(asked, found.unguarded.answers, name="Single answers", colour=REFERENCE, size=5),
+        joined(asked, found.unguarded.means, name="Mean, no budget", colour=BASELINE),
+        joined(asked[: len(guarded)], guarded, name="Mean, with the budget", colour=RUN),
     ]
     counts = {"range": [found.truth - 24, found.truth + 16]}
-    return _figure(
+    return lesson_figure(
         traces,
-        ("Queries asked", _log(0.9, max(1.1 * len(asked), 10))),
+        ("Queries asked", log_axis(0.9, max(1.1 * len(asked), 10))),
         ("Count", counts),
         corner=(0, 0),
         shapes=[style.rule(y=found.truth)],
@@ -132,12 +131,12 @@ def averaging_figure(found: Averaging) -> Figure:
 def spending_figure(found: Averaging, budget: float) -> Figure:
     asked = _counted(found.guarded.spent)
     traces = [
-        _joined(asked, found.unguarded.spent, name="No budget", colour=BASELINE),
-        _joined(asked, found.guarded.spent, name="With the budget", colour=RUN),
+        joined(asked, found.unguarded.spent, name="No budget", colour=BASELINE),
+        joined(asked, found.guarded.spent, name="With the budget", colour=RUN),
     ]
-    return _figure(
+    return lesson_figure(
         traces,
-        ("Queries asked", _log(0.9, max(1.1 * len(asked), 10))),
+        ("Queries asked", log_axis(0.9, max(1.1 * len(asked), 10))),
         ("ε spent", {"range": [-0.1 * budget, 3 * budget]}),
         corner=(0, 1),
         shapes=[style.rule(y=budget)],
@@ -151,8 +150,8 @@ def accounts_figure(found: Sequential, queries: int) -> Figure:
         ("Tight accounting", RUN, found.tight),
     ):
         counts, epsilons = np.array(list(account.items())).T
-        traces.append(_joined(counts, epsilons, name=name, colour=colour))
-    return _figure(
+        traces.append(joined(counts, epsilons, name=name, colour=colour))
+    return lesson_figure(
         traces,
         ("Queries", {}),
         ("Total ε", {"rangemode": "tozero"}),
@@ -178,9 +177,11 @@ def groups_figure(found: Parallel) -> Figure:
             ("Other groups", REFERENCE, found.moved == 0),
         )
     ]
-    traces.append(_dots(groups, found.released, name="Released counts", colour=RUN, size=10))
+    traces.append(dots(groups, found.released, name="Released counts", colour=RUN, size=10))
     people = {"range": [0, 1.4 * float(found.released.max())]}
-    return _figure(traces, ("Group", {}), ("People", people), corner=(1, 1), barmode="overlay")
+    return lesson_figure(
+        traces, ("Group", {}), ("People", people), corner=(1, 1), barmode="overlay"
+    )
 
 
 def learning_figure(models: list[Model], step: int) -> Figure:
@@ -191,8 +192,8 @@ def learning_figure(models: list[Model], step: int) -> Figure:
             style.line(_counted(model.accuracy), model.accuracy, name=name, colour=colour)
         )
         traces.append(style.marker(step, here, text="", colour=colour, side="top left"))
-    return _figure(
-        traces, ("Step", {}), ("Accuracy on new digits", _SHARES), shapes=[style.rule(x=step)]
+    return lesson_figure(
+        traces, ("Step", {}), ("Accuracy on new digits", SHARES), shapes=[style.rule(x=step)]
     )
 
 
@@ -212,7 +213,7 @@ def line_up_figure(found: GradientInversion, epsilon: float) -> Figure:
             marker={"color": HERE, "symbol": "triangle-down", "size": 12},
             cliponaxis=False,
         ),
-        _joined(epsilons, picked, name="Measured", colour=RUN) | {"error_y": margin},
+        joined(epsilons, picked, name="Measured", colour=RUN) | {"error_y": margin},
         style.line(
             epsilons,
             np.full_like(epsilons, 1 / LINE_UP),
@@ -221,10 +222,10 @@ def line_up_figure(found: GradientInversion, epsilon: float) -> Figure:
             dash="dot",
         ),
     ]
-    return _figure(
+    return lesson_figure(
         traces,
-        ("ε", _log(0.4, 1300)),
-        ("Picked out", {**_SHARES, "range": [0, 1.08]}),
+        ("ε", log_axis(0.4, 1300)),
+        ("Picked out", {**SHARES, "range": [0, 1.08]}),
         corner=(1, 0.2),
         shapes=[style.rule(x=epsilon)],
     )
@@ -234,53 +235,19 @@ def inference_figure(found: HiddenSum) -> Figure:
     targets = found.targets[:SHOWN_ROUNDS]
     plain, noisy = (leak.inferred[:SHOWN_ROUNDS] for leak in found.inferences)
     traces = [
-        _dots(targets, noisy, name="With noise", colour=RUN, size=6),
-        _dots(targets, plain, name="Without noise", colour=BASELINE, size=6),
+        dots(targets, noisy, name="With noise", colour=RUN, size=6),
+        dots(targets, plain, name="Without noise", colour=BASELINE, size=6),
     ]
     reach = max(2.5 * found.inferences[1].error, 20)
     values = {"range": [-reach, LARGEST + 1.4 * reach]}
-    return _figure(traces, ("Client 1’s value", {}), ("Inferred value", values), corner=(0, 1))
+    return lesson_figure(
+        traces, ("Client 1’s value", {}), ("Inferred value", values), corner=(0, 1)
+    )
 
 
-def _figure(
-    traces: list[dict[str, Any]],
-    x: tuple[str, Mapping[str, Any]],
-    y: tuple[str, Mapping[str, Any]],
-    *,
-    corner: tuple[float, float] = (1, 0),
-    **layout: Any,
-) -> Figure:
-    """Each axis is its title and its other settings. `corner` is where the legend goes."""
-    across, up = ({**axis, "title": {**style.title(text), "font": FONT}} for text, axis in (x, y))
-    anchors = {
-        "xanchor": "right" if corner[0] else "left",
-        "yanchor": "top" if corner[1] == 1 else "bottom",
-    }
-    legend = style.legend(x=corner[0], y=corner[1], **anchors)
-    margin = {"l": 72, "r": 22, "t": 8, "b": 50}
-    return style.figure(traces, x=across, y=up, font=FONT, legend=legend, margin=margin, **layout)
-
-
-def _log(low: float, high: float) -> dict[str, Any]:
-    return style.log_range(low, high) | style.log_ticks(low, high)
+def ruled(figure: Figure, x: float) -> Figure:
+    return {**figure, "layout": {**figure["layout"], "shapes": [style.rule(x=x)]}}
 
 
 def _counted(values: Floats) -> Floats:
     return np.arange(1.0, len(values) + 1)
-
-
-def _dots(
-    x: Floats | Integers, y: Floats | Integers, *, name: str, colour: str, size: int
-) -> dict[str, Any]:
-    marker = {"color": colour, "size": size}
-    return style.line(
-        x.astype(float), y.astype(float), name=name, colour=colour, mode="markers", marker=marker
-    )
-
-
-def _joined(x: Floats, y: Floats, *, name: str, colour: str) -> dict[str, Any]:
-    """A line, with its points while they are few enough to tell apart."""
-    mode = "lines+markers" if len(x) <= 12 else "lines"
-    return style.line(
-        x, y, name=name, colour=colour, mode=mode, marker={"color": colour, "size": 8}
-    )

@@ -45,9 +45,8 @@ def encryption(state: LearnState) -> Node:
         found,
         panel("One round: the sum is made unseen", _table(found, "Product", _abridged)),
         "Encryption hides every term from a server without the key, and the sum decrypts exactly",
-        f"The library phe encrypts the first round, with a {sums.KEY_BITS:,}-bit key that is too "
-        "short for real use. The other rounds add in the clear. Keys and ciphertexts are "
-        "not seeded.",
+        f"The first round is really encrypted, with a {sums.KEY_BITS:,}-bit key that is too short "
+        "for real use, and is no secret. The other rounds add in the clear.",
     )
 
 

@@ -4,9 +4,11 @@ import functools
 from typing import Any
 
 from dpscope.core.parameters import SEED, Choice, Parameter
-from dpscope_dashboard.pages.learn.settings import LESSON, LESSONS, LearnState, Place
+from dpscope_dashboard.pages.learn import exercising
+from dpscope_dashboard.pages.learn.course import LESSONS
+from dpscope_dashboard.pages.learn.settings import LESSON, LearnState, Place
 from dpscope_dashboard.text.glossary import GLOSSARY
-from dpscope_dashboard.ui.controls import menu, number_box
+from dpscope_dashboard.ui.controls import copy_button, menu, number_box, value_button
 from dpscope_dashboard.ui.nodes import Node, element
 from dpscope_dashboard.ui.page import AnyText, Field
 from dpscope_dashboard.ui.run_controls import helped_heading
@@ -23,22 +25,25 @@ _CONTENTS = Choice(
 
 
 def go_to(label: str, place: str, *, current: bool = False) -> Node:
-    return element(
-        "button.button",
-        label,
-        type="button",
-        value=place,
-        aria_current=current,
-        data_kind="text",
-        data_name=LESSON.name,
-    )
+    return value_button(label, LESSON.name, place, aria_current=current)
 
 
 def turner(place: Place) -> Node:
     """The course is a ring, so that neither button goes away under the keyboard's focus."""
     at = _ORDER.index(place.name)
     previous, following = (_ORDER[(at + step) % len(_ORDER)] for step in (-1, 1))
-    return element("div.examples", go_to("Previous", previous), go_to("Next", following))
+    turns = go_to("Previous", previous), go_to("Next", following)
+    return element("div.examples", exercising.opener(place), _short_link(place), *turns)
+
+
+def _short_link(place: Place) -> Node:
+    """The browser writes the whole address, because only it knows the server's name."""
+    address = element("code.code", data_address=f"learn?{LESSON.name}={place.short}")
+    return element(
+        "details.short-link",
+        element("summary.button", "Short link"),
+        element("div.card", address, copy_button()),
+    )
 
 
 def sidebar(state: LearnState) -> Node:
@@ -64,7 +69,7 @@ def sidebar(state: LearnState) -> Node:
 
 def _draw_button() -> Node:
     """It is an input and no action, because a new seed is no change that needs a notice."""
-    return element("button.button", "Draw again", type="button", data_kind="text", data_name="draw")
+    return value_button("Draw again", "draw", "")
 
 
 def _draw_again(state: LearnState, _: str) -> LearnState:
@@ -94,9 +99,9 @@ def _field_name(lesson: str, control: str) -> str:
 def _set(lesson: str, control: str, state: LearnState, value: Any) -> LearnState:
     """A change that arrives after the viewer has left its lesson is dropped."""
     place = state.settings.lesson
-    return (
-        state.changed(lesson=place.changed(**{control: value})) if place.name == lesson else state
-    )
+    if place.name != lesson:
+        return state
+    return state.changed(lesson=exercising.after_a_move(place.changed(**{control: value})))
 
 
 FIELDS = {

@@ -1,14 +1,18 @@
 """One lesson at a time, or the glossary."""
 
 from dpscope_dashboard.pages.learn import (
+    consequences,
     counting,
+    exercising,
+    fine_print,
     hidden_sums,
     navigation,
     properties,
     terms,
     training,
 )
-from dpscope_dashboard.pages.learn.settings import LESSONS, LearnSettings, LearnState
+from dpscope_dashboard.pages.learn.course import LESSONS
+from dpscope_dashboard.pages.learn.settings import LearnSettings, LearnState
 from dpscope_dashboard.text.glossary import GLOSSARY
 from dpscope_dashboard.ui import waiting
 from dpscope_dashboard.ui.nodes import Node, element
@@ -21,9 +25,14 @@ _SLIDES = {
     "parallel": (properties.PARALLEL_SETUP, properties.parallel),
     "postprocessing": (properties.POSTPROCESSING_SETUP, properties.post_processing),
     "groups": (properties.GROUPS_SETUP, properties.groups),
+    "delta": (fine_print.DELTA_SETUP, fine_print.what_delta_allows),
+    "tradeoff": (fine_print.TRADEOFF_SETUP, fine_print.trade_off_curves),
     "dpsgd": (training.DPSGD_SETUP, training.dpsgd),
+    "subsampling": (fine_print.SUBSAMPLING_SETUP, fine_print.sampling_and_shuffling),
     "membership": (training.MEMBERSHIP_SETUP, training.membership),
     "leakage": (training.INVERSION_SETUP, training.inversion),
+    "floor": (consequences.FLOOR_SETUP, consequences.the_floor),
+    "overfitting": (consequences.OVERFITTING_SETUP, consequences.less_overfitting),
     "aggregation": (hidden_sums.AGGREGATION_SETUP, hidden_sums.aggregation),
     "encryption": (hidden_sums.ENCRYPTION_SETUP, hidden_sums.encryption),
     GLOSSARY: (terms.SETUP, terms.glossary),
@@ -42,7 +51,9 @@ def header(state: LearnState) -> Node:
 
 
 def body(state: LearnState) -> Node:
-    return _SLIDES[state.settings.lesson.name][1](state)
+    place = state.settings.lesson
+    lesson = _SLIDES[place.name][1]
+    return exercising.with_exercise(state, lesson) if place.attempt else lesson(state)
 
 
 PAGE = Page(
@@ -52,6 +63,6 @@ PAGE = Page(
     header=header,
     body=body,
     controls=navigation.sidebar,
-    fields=navigation.FIELDS,
+    fields=navigation.FIELDS | exercising.FIELDS,
     actions=waiting.ACTIONS,
 )

@@ -1,4 +1,4 @@
-"""The lessons, their controls, and the one setting that says where a viewer is among them."""
+"""The one setting that says where a viewer is among the lessons and their exercises."""
 
 import dataclasses
 import reprlib
@@ -6,131 +6,48 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple, Self
 
 from dpscope.core.parameters import SEED, Choice, Parameter
-from dpscope.lessons import budget
-from dpscope.lessons.experiments import PLANTED, WATCHED_RUN
-from dpscope.lessons.one_count import TRANSFORMS
+from dpscope.lessons.exercises import EXERCISES, exercise
+from dpscope_dashboard.pages.learn.course import LESSONS
 from dpscope_dashboard.scenario.settings import Settings, spelt, stored
-from dpscope_dashboard.text.glossary import GLOSSARY, TERMS
+from dpscope_dashboard.text.glossary import GLOSSARY
 from dpscope_dashboard.ui.state import State
 
-
-class Lesson(NamedTuple):
-    title: str
-    question: str
-    controls: dict[str, tuple[Parameter | Choice, Any]]
-    """Each with its opening value, in the order of a link."""
-
-
-def _lesson(title: str, question: str, *controls: tuple[Parameter | Choice, Any]) -> Lesson:
-    return Lesson(title, question, {rule.name: (rule, value) for rule, value in controls})
-
-
-def _slider(
-    name: str, label: str, low: float, high: float, help_text: str, *, step: float = 0
-) -> Parameter:
-    """A lesson covers no more than its sliders do."""
-    return Parameter(
-        name=name,
-        label=label,
-        help=help_text,
-        low=low,
-        high=high,
-        whole=step >= 1,
-        slider=(low, high),
-        slider_step=step,
-    )
-
-
-def _epsilon(low: float, high: float, label: str = "Privacy budget") -> Parameter:
-    slider = _slider("epsilon", label, low, high, "Lower means more noise, and more privacy.")
-    return dataclasses.replace(slider, symbol="ε")
-
-
-_PEOPLE = dataclasses.replace(
-    _slider("people", "People", 100, 100_000, "How many take part in the survey."),
-    whole=True,
+_NAMES = Choice(name="name", label="Lesson", options={k: v.title for k, v in LESSONS.items()})
+ANSWER = Parameter(
+    name="answer",
+    label="Your answer",
+    help="What you expect, before you see it.",
+    low=-1e9,
+    high=1e9,
     counts_things=True,
 )
-_BUDGET = _slider(
-    "budget", "Budget", 0.1, 10, f"The most ε to spend. A query costs {budget.COST}.", step=0.1
-)
-_ASKED = _slider("queries", "Queries asked", 1, 400, "The same count, again and again.", step=1)
-_QUERIES = _slider("queries", "Queries", 1, 100, "Each is a count with Laplace noise.", step=1)
-_GROUPS = _slider("groups", "Groups", 5, 30, "Each has its own noisy count.", step=1)
-_OVERLAP = _slider("overlap", "Groups a person", 1, 5, "At 1, the groups are disjoint.", step=1)
-_TRANSFORM = Choice(
-    name="transform",
-    label="Transformation",
-    options={name: transform.label for name, transform in TRANSFORMS.items()},
-)
-_FAMILY = _slider("size", "Family size", 1, 10, "The target and their relatives.", step=1)
-_CORRELATION = _slider(
-    "correlation", "Correlation", 0, 1, "The chance that a relative copies the target.", step=0.05
-)
-_STEP = _slider("step", "Step", 1, WATCHED_RUN.steps, "Move through the finished run.", step=1)
-_CLIP = _slider("clip", "Clipping norm", 0.01, 100, "A new value trains the models again.")
-_PLANTED = Choice(name="planted", label="Planted record", options=PLANTED)
-_CLIENTS = _slider("clients", "Clients", 3, 30, "Each holds one private number.", step=1)
-_SUM = (_CLIENTS, 12), (_epsilon(0.1, 30), 1)
-TERM = Choice(name="term", label="Term", options={name: t.title for name, t in TERMS.items()})
+_NUMBER = Parameter(name="exercise", label="Exercise", help="", low=1, high=1, whole=True)
 
-LESSONS = {
-    "epsilon": _lesson(
-        "What ε means",
-        "What does ε buy, and what does it cost?",
-        (_epsilon(0.05, 20), 1),
-        (_PEOPLE, 1000),
-    ),
-    "budget": _lesson(
-        "The budget", "Why must a curator stop answering?", (_BUDGET, 1), (_ASKED, 200)
-    ),
-    "sequential": _lesson(
-        "Sequential composition",
-        "What do many queries cost together?",
-        (_QUERIES, 60),
-        (_epsilon(0.01, 1, "Each query’s"), 0.3),
-    ),
-    "parallel": _lesson(
-        "Parallel composition", "When are more queries free?", (_GROUPS, 12), (_OVERLAP, 1)
-    ),
-    "postprocessing": _lesson(
-        "Post-processing",
-        "Can reworking an output help the attacker?",
-        (_TRANSFORM, "round"),
-        (_epsilon(0.1, 5), 1),
-    ),
-    "groups": _lesson(
-        "Groups and relatives",
-        "What if your relatives are in the data too?",
-        (_FAMILY, 5),
-        (_CORRELATION, 0.8),
-    ),
-    "dpsgd": _lesson(
-        "DP-SGD step by step", "What happens in one step of DP-SGD?", (_STEP, 40), (_CLIP, 1)
-    ),
-    "membership": _lesson(
-        "Membership inference",
-        "Can an attacker tell that a record was trained on?",
-        (_PLANTED, "marked"),
-        (_epsilon(0.5, 30), 1),
-    ),
-    "leakage": _lesson(
-        "Gradient inversion", "Does a gradient give its record away?", (_epsilon(0.5, 1000), 1)
-    ),
-    "aggregation": _lesson(
-        "Secure aggregation", "Is a sum private if its terms are masked?", *_SUM
-    ),
-    "encryption": _lesson(
-        "Homomorphic encryption", "Is a sum private if its terms are encrypted?", *_SUM
-    ),
-    GLOSSARY: _lesson("Glossary", "What do the words mean?", (TERM, "epsilon")),
-}
-_NAMES = Choice(name="name", label="Lesson", options={k: v.title for k, v in LESSONS.items()})
+
+class Attempt(NamedTuple):
+    """At one of a lesson's exercises."""
+
+    number: int
+    seed: int | None = None
+    """None until the viewer has drawn numbers of their own."""
+    answer: float | None = None
+    """A number, the place of an option, or 1 to have the controls checked."""
+
+    @classmethod
+    def parse(cls, lesson: str, text: str) -> Self:
+        if lesson not in EXERCISES or len(parts := text.split(":")) > len(cls._fields):
+            raise ValueError("after a lesson, write ~exercise:seed:answer.")
+        rules = dataclasses.replace(_NUMBER, high=len(EXERCISES[lesson])), SEED
+        whole = [int(rule.parse(part)) for rule, part in zip(rules, parts, strict=False)]
+        return cls(*whole, *map(ANSWER.parse, parts[len(rules) :]))
+
+    def __str__(self) -> str:
+        return ":".join(spelt(part) for part in self if part is not None)
 
 
 @dataclass(frozen=True)
 class Place:
-    """A lesson, with a value for each of its controls and its seed.
+    """A lesson, with a value for each of its controls and its seed, and any exercise.
 
     >>> str(Place.parse("budget:2")), Place.parse("budget:2")["queries"]
     ('budget:2:200:0', 200)
@@ -138,30 +55,56 @@ class Place:
 
     name: str
     values: tuple[Any, ...]
+    attempt: Attempt | None = None
 
     @classmethod
     def parse(cls, text: str) -> Self:
-        """Values that are left off the end are the opening ones."""
-        name, *parts = text.split(":")
+        """Values that are left off the end are the opening ones. With none, an exercise's own."""
+        lesson, is_exercise, attempt = text.partition("~")
+        name, *parts = lesson.split(":")
         inputs = list(inputs_of(_NAMES.check(name)).values())
         if len(parts) > len(inputs):
             raise ValueError(f"write {':'.join([name, *inputs_of(name)])}.")
         given = [rule.parse(part) for (rule, _), part in zip(inputs, parts, strict=False)]
         values = [*given, *(opening for _, opening in inputs[len(given) :])]
         whole = (isinstance(rule, Parameter) and rule.whole for rule, _ in inputs)
-        return cls(name, tuple(int(v) if w else v for v, w in zip(values, whole, strict=True)))
+        place = cls(name, tuple(int(v) if w else v for v, w in zip(values, whole, strict=True)))
+        if not is_exercise:
+            return place
+        place = place.attempting(Attempt.parse(name, attempt))
+        return place if parts else place.set_up()
 
     def __getitem__(self, name: str) -> Any:
-        return self._named()[name]
+        return self.named[name]
 
     def __str__(self) -> str:
-        return ":".join([self.name, *map(spelt, self.values)])
+        lesson = ":".join([self.name, *map(spelt, self.values)])
+        return f"{lesson}~{self.attempt}" if self.attempt else lesson
+
+    @property
+    def named(self) -> dict[str, Any]:
+        return dict(zip(inputs_of(self.name), self.values, strict=True))
+
+    @property
+    def short(self) -> str:
+        """The least text that opens it. An exercise then draws new numbers for each viewer."""
+        if self.attempt:
+            return f"{self.name}~{self.attempt.number}"
+        parts = str(self).split(":")
+        texts = (":".join(parts[:count]) for count in range(1, len(parts) + 1))
+        return next(text for text in texts if self.parse(text) == self)
 
     def changed(self, **values: Any) -> Self:
-        return dataclasses.replace(self, values=tuple((self._named() | values).values()))
+        return dataclasses.replace(self, values=tuple((self.named | values).values()))
 
-    def _named(self) -> dict[str, Any]:
-        return dict(zip(inputs_of(self.name), self.values, strict=True))
+    def attempting(self, attempt: Attempt | None) -> Self:
+        return dataclasses.replace(self, attempt=attempt)
+
+    def set_up(self) -> Self:
+        """With the controls where its exercise wants them."""
+        if self.attempt is None or self.attempt.seed is None:
+            return self
+        return self.changed(**exercise(self.name, self.attempt.number, self.attempt.seed).values)
 
 
 def inputs_of(lesson: str) -> dict[str, tuple[Parameter | Choice, Any]]:
@@ -186,8 +129,8 @@ LESSON = _PlaceRule()
 
 
 def _page_of(place: Place) -> str:
-    """What Back returns to: a lesson or a term, and not each value of a control."""
-    return str(place) if place.name == GLOSSARY else place.name
+    """What Back returns to: a lesson, an exercise or a term, and not each value of a control."""
+    return place.short if place.attempt or place.name == GLOSSARY else place.name
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -63,9 +63,13 @@ def percent(share: float) -> str:
     return f"{share:.1%}".replace("100.0", "100")
 
 
+def points(margin: float) -> float:
+    return math.ceil(1000 * margin) / 10
+
+
 def measured(label: str, result: Attack | Share) -> Fact:
-    margin = math.ceil(1000 * result.margin) / 10
-    return Fact(label, percent(result.accuracy), f"right, measured, ± {margin} points")
+    note = f"right, measured, ± {points(result.margin)} points"
+    return Fact(label, percent(result.accuracy), note)
 
 
 def ceiling(label: str, accuracy: float) -> Fact:

@@ -1,7 +1,8 @@
 """The glossary: the chosen term in large type, and all of them to choose from."""
 
+from dpscope_dashboard.pages.learn.course import LESSONS
 from dpscope_dashboard.pages.learn.navigation import go_to
-from dpscope_dashboard.pages.learn.settings import LESSONS, LearnState
+from dpscope_dashboard.pages.learn.settings import LearnState
 from dpscope_dashboard.text.glossary import GLOSSARY, TERMS
 from dpscope_dashboard.ui.nodes import Node, element
 

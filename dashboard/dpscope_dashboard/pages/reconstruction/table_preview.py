@@ -43,7 +43,7 @@ def preview(state: ReconstructionState, read: ReadTable) -> Node:
             element("b", short(name)),
             _role_menu(key, name, roles[name]),
             element("span.detail", reasons[name]),
-            element("span.cells", *_first_cells(shaped.columns[name])),
+            element("span.cells", *_first_cells(shaped.columns[name]), data_records=True),
             mark_button(key, columns.by_key[key], "Sensitive")
             if columns and key in columns.by_key
             else None,

@@ -2,9 +2,11 @@
 // the latest is sent; every other change is sent, in order. One channel serves the tab for as long
 // as it is open, so a change that is still on its way outlives a move to another page.
 
+import { keep, keptHeader, sendCopies } from "./kept.js";
 import { VIEWER } from "./upload.js";
 
 const RETRY_MS = 1000;
+const WORK_IS_MISSING = 409;
 const UNREACHABLE = "dpscope is not answering, so the answers below are out of date. Retrying…";
 
 export class Channel {
@@ -54,6 +56,7 @@ export class Channel {
     }
     this.#queue.shift();
     this.link = reply.link ?? this.link;
+    keep(reply.kept);
     this.#pump(); // The server works on the next frame while this one is painted.
     if (reply.error) this.#handlers.onFailure(reply.error);
     else this.#handlers.onFrame(reply, request);
@@ -61,12 +64,18 @@ export class Channel {
 
   /** A frame, an error, or null if the server could not be reached. */
   async #exchange({ page, link, change }) {
-    try {
-      const response = await fetch(new URL(`../frame/${page}`, import.meta.url), {
+    const post = (headers) =>
+      fetch(new URL(`../frame/${encodeURIComponent(page)}`, import.meta.url), {
         method: "POST",
-        headers: { "Content-Type": "application/json", ...VIEWER },
+        headers: { "Content-Type": "application/json", ...VIEWER, ...headers },
         body: JSON.stringify({ link, change }),
       });
+    try {
+      let response = await post(keptHeader());
+      if (response.status === WORK_IS_MISSING) {
+        await sendCopies();
+        response = await post();
+      }
       const error = `dpscope could not work out these settings (HTTP ${response.status}).`;
       return await response.json().catch(() => ({ error }));
     } catch {

@@ -40,6 +40,11 @@ export class Charts {
     this.#onClick = onClick;
   }
 
+  get isDrawn() {
+    const fits = (chart) => chart.querySelector("svg")?.clientHeight === chart.clientHeight;
+    return !this.#drawing && [...this.#figures.keys()].every((c) => !c.isConnected || fits(c));
+  }
+
   draw(element, figure, dragging) {
     const json = JSON.stringify(figure);
     if (this.#figures.get(element) === json) return;

@@ -14,7 +14,8 @@ export function patch(current, node, hooks) {
     current.localName === node.tag && attributesOf.get(current)?.class === node.attributes.class;
   const element = fits ? current : swap(current, document.createElement(node.tag));
   // Children go first, because a menu can only take the value of an option that it has.
-  if (!node.figure) patchChildren(element, node.children, hooks);
+  // A chart's are Plotly's, and those of a talk's step are another view's.
+  if (!node.figure && !node.attributes["data-view"]) patchChildren(element, node.children, hooks);
   patchAttributes(element, node.attributes, hooks);
   if (node.figure) hooks.drawChart(element, node.figure);
   return element;
@@ -32,7 +33,7 @@ function patchAttributes(element, attributes, hooks) {
     if (!(name in attributes)) element.removeAttribute(name);
   }
   for (const [name, value] of Object.entries(attributes)) {
-    if (name === "value" && ["input", "select"].includes(element.localName)) {
+    if (name === "value" && ["input", "select", "textarea"].includes(element.localName)) {
       if (element.value !== value && !hooks.isBusy(element)) element.value = value;
     } else if (before[name] !== value) {
       element.setAttribute(name, value);
