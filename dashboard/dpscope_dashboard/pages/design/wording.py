@@ -160,7 +160,8 @@ def _mechanism(settings: DesignSettings, subject: Subject) -> str:
 def _distortion_of_table(settings: DesignSettings, subject: Subject) -> str:
     """A saved design does not name its query, so this names the one that it answers best."""
     table = subject.source.content if isinstance(subject.source, OwnTable) else None
-    if table is None or table.outputs != tuple(map(str, range(len(table.outputs)))):
+    numbers = [name.removeprefix("output ") for name in table.outputs] if table else []
+    if table is None or numbers != list(map(str, range(len(numbers)))):
         return ""
     if (found := as_an_answer(table.channel, subject.sizes, preferred=settings.query)) is None:
         return ""
