@@ -1,14 +1,16 @@
 """Reference values, and seeded random runs."""
 
+import contextlib
 import json
 import math
 from pathlib import Path
+from unittest import mock
 
 import numpy as np
 from dp_accounting import dp_event
 
-from dpscope import DPSGD, Gaussian, Records
-from dpscope.core.backends.dispatch import torch_backend
+from dpscope import DPSGD, Gaussian, Records, WithoutReplacement
+from dpscope.core.backends.dispatch import stack_backend, torch_backend
 from dpscope.mechanisms import Assumptions
 from dpscope.planning.same_epsilon import same_epsilon
 from dpscope.reconstruction.catalogue import bundled_records
@@ -69,6 +71,10 @@ MAPS = {
     "few steps": (grid([0.01, 0.3, 0.6, 0.999], [0.1, 1, 10], 0.5), 0.01),
     "replaced": (grid([0.001, 0.2], [0.5, 4], 10, neighbours="replace", runs=3), 1e-12),
     "groups": (grid([0.001, 0.2], [0.5, 4], 10, group_size=4), 1e-7),
+    "fresh batches": (
+        grid([0.001, 0.2], [1, 4], 10, sampling=WithoutReplacement(), neighbours="replace"),
+        1e-6,
+    ),
     "fixed": (grid([0.003, 0.2], [0.5, 4], 10, sampling="fixed"), 1e-5),
 }
 """Settings for maps, each with a δ. Between them they take every branch of the accountant."""
@@ -85,7 +91,17 @@ def sweep(device, *, size=3, **changes):
         "blind_guess": 0.01,
         "assumptions": Assumptions(),
     }
-    return same_epsilon(**question | changes, xp=torch_backend(device))
+    return same_epsilon(**question | changes, xp=stack_backend(device))
+
+
+@contextlib.contextmanager
+def cpu_as_gpu():
+    """Maps run on torch's CPU backend, with a GPU's stacks and FFT lengths."""
+    from dpscope.core.backends.torch_backend import CUDA_CAPACITY
+
+    gpu = {"name": "a GPU", "is_gpu": True, "usual_capacity": CUDA_CAPACITY}
+    with mock.patch.dict(vars(xp := torch_backend("cpu")), gpu):
+        yield xp
 
 
 def leaking(nats):

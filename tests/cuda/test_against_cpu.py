@@ -1,5 +1,8 @@
 """Every torch feature gives on CUDA what it gives on the CPU. `make gpu` runs these."""
 
+import subprocess
+import sys
+
 import numpy as np
 import pytest
 import torch
@@ -103,3 +106,15 @@ def test_a_map_survives_a_nearly_full_gpu():
     finally:
         torch.cuda.set_per_process_memory_fraction(1.0)
     np.testing.assert_allclose(found, expected, rtol=1e-3)
+
+
+def test_the_first_solvers_of_a_process_may_come_from_several_threads():
+    script = """
+from concurrent.futures import ThreadPoolExecutor
+from dpscope.core.progress import unwatched
+from dpscope.lessons.gradient_inversion import invert_gradients
+with ThreadPoolExecutor(4) as pool:
+    list(pool.map(lambda seed: invert_gradients(1, seed, unwatched, "cuda"), range(4)))
+"""
+    result = subprocess.run([sys.executable, "-c", script], capture_output=True, check=False)
+    assert (result.returncode, b"CPU" in result.stderr) == (0, False)

@@ -401,6 +401,8 @@ def test_past_the_limit_the_oldest_table_goes_and_not_a_grid_just_set_aside(monk
 def test_a_design_that_is_saved_and_loaded_in_a_new_tab_shows_its_distortion(query):
     designed = ready(design_tab="design", query=query, query_records=3, max_distortion=0.2)
     loaded = ready(**given(Session(waits=True), downloads(designed)["mechanism.csv"].encode()))
-    figures = (marked(designed, "data-testid")[f"design-{name}"] for name in ("distortion", "worst"))
+    figures = (
+        marked(designed, "data-testid")[f"design-{name}"] for name in ("distortion", "worst")
+    )
     said = "“{}”, its distortion is {}, and {} on".format(QUERY.options[query], *figures)
     assert said in text(loaded["tree"])

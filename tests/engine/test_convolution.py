@@ -1,5 +1,7 @@
 """The FFT's shortcuts and error bounds, against plain convolution in extended precision."""
 
+import dataclasses
+
 import numpy as np
 import pytest
 
@@ -7,9 +9,13 @@ from dpscope.pld import kernel
 from dpscope.pld.chernoff import Sum, Term
 from dpscope.pld.composition import Composed, compose
 from dpscope.pld.convolution import Layout, TiltedSum
+from dpscope.pld.fitted_grid import Grid, Removal, Uses, untilted
+from dpscope.pld.grid_loss import GridLoss
 from dpscope.pld.lattice import Lattice, discretise
+from dpscope.pld.pairs import LogTails
 from dpscope.pld.sampled_pairs import ReplacedRecordPair, SampledGaussianPair
 from tests import oracles
+from tests.cases import random_runs
 
 SPACING = 0.01
 
@@ -108,3 +114,43 @@ def test_a_huge_tilt_still_ends_in_a_bound():
     wide = lattice_of([-1, 0, 10**6], [0.5, 0.5 - 1e-9, 1e-9])
     total = Sum.of([Term(wide, column(10**6))])
     assert compose(total, 1e-14, column(50), column(0), Composed.curve).deltas[0] >= 9e-4
+
+
+@pytest.mark.parametrize(
+    "run", random_runs(30, seed=5, q=(1e-3, 0.9), sigma=(0.5, 20), steps=(2, 1e5))
+)
+def test_the_reverse_delta_from_one_fft_is_at_least_that_of_adding(run):
+    """The other direction, on a far finer lattice of its own, is a close upper bound."""
+    parts = [Uses(SampledGaussianPair(run.sampling_rate, run.noise_multiplier), column(run.steps))]
+    cycle = Removal.of(parts).composed.cycle
+    adding = untilted(Grid.of(parts, 1e-14, 8).adding(), Composed.curve)
+    for level in (0.3, 1e-2, 1e-4, 1e-6):
+        epsilon = column(adding.epsilons[np.argmax(adding.deltas <= level)])
+        close, found = adding.at(epsilon), cycle.reverse_delta(epsilon)
+        assert found >= close * (1 - 1e-3) - 1e-9
+
+
+def test_an_ordinary_run_never_composes_the_direction_of_adding(monkeypatch):
+    monkeypatch.delattr(Grid, "adding")
+    loss = GridLoss((Uses(SampledGaussianPair(0.01, 4.0), 10_001),))
+    assert loss.epsilon(1e-5).value == pytest.approx(0.947, abs=1e-3)
+
+
+def test_a_run_whose_worse_direction_is_adding_is_never_cleared_by_removing():
+    """Swapping a pair's two laws leaves its ε as it is, but puts the worse direction second."""
+
+    @dataclasses.dataclass(frozen=True)
+    class Swapped(SampledGaussianPair):
+        def knots(self, tail):
+            return -super().knots(tail)[::-1]
+
+        def log_tails(self, losses):
+            p, q = super().log_tails(-losses)
+            return LogTails(q.above, q.below), LogTails(p.above, p.below)
+
+    for q, sigma, steps in ((0.01, 1, 1000), (0.3, 20, 300), (0.004, 5, 10**5)):
+        ours, swapped = (
+            GridLoss((Uses(kind(q, sigma), steps),)).epsilon(1e-5).value
+            for kind in (SampledGaussianPair, Swapped)
+        )
+        assert swapped == pytest.approx(ours, rel=1e-4)

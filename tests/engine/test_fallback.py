@@ -1,5 +1,8 @@
 """A device that runs out of memory is played by the CPU, under the name of a GPU."""
 
+import time
+from concurrent.futures import ThreadPoolExecutor
+
 import numpy as np
 import pytest
 import torch
@@ -20,7 +23,7 @@ GRID = {"sampling_rates": [0.01, 0.02, 0.05], "noise_multipliers": range(1, 9), 
 
 
 class FullDevice(torch_backend.TorchBackend):
-    name = "a full GPU"
+    name, is_gpu = "a full GPU", True
 
     def array(self, values):
         raise torch.OutOfMemoryError("CUDA out of memory. Tried to allocate 2.00 MiB.")
@@ -30,15 +33,18 @@ class FullDevice(torch_backend.TorchBackend):
 def full_gpu(monkeypatch):
     backends = {**torch_backend._backends(), "cuda": FullDevice(torch.device("cpu"))}
     monkeypatch.setattr(torch_backend, "_backends", lambda: backends)
+    yield backends
+    torch_backend._works.cache_clear()
 
 
-def test_stacks_shrink_until_they_fit(monkeypatch):
+@pytest.mark.parametrize("code", ["CUFFT_ALLOC_FAILED", "CUFFT_INTERNAL_ERROR"])
+def test_stacks_shrink_until_they_fit(monkeypatch, code):
     expected, real, sizes = dpscope.epsilon_map(**GRID, delta=1e-5), fitted_grid.upper_epsilon, []
 
     def cramped(parts, *rest):
         sizes.append(len(parts[0].steps))
         if sizes[-1] > 10:
-            raise RuntimeError("cuFFT error: CUFFT_ALLOC_FAILED")
+            raise RuntimeError(f"cuFFT error: {code}")
         return real(parts, *rest)
 
     monkeypatch.setattr(fitted_grid, "upper_epsilon", cramped)
@@ -99,3 +105,45 @@ def test_other_errors_are_not_tried_again():
 
     with pytest.raises(RuntimeError, match="shapes differ"):
         within_memory(work)
+
+
+class OldDevice(FullDevice):
+    def array(self, values):
+        raise RuntimeError("CUDA error: no kernel image is available for execution\nMore advice")
+
+
+def test_a_card_that_is_too_old_is_tried_once_and_the_reason_is_given(full_gpu, caplog):
+    full_gpu["cuda"] = OldDevice(torch.device("cpu"))
+    assert [torch_backend.backend_on(each).name for each in (None, "cuda")] == ["the CPU"] * 2
+    (said,) = caplog.messages
+    assert said.endswith("no kernel image is available for execution")
+
+
+def test_a_gpu_that_fails_later_is_not_tried_again(caplog):
+    asked = []
+
+    def work(device):
+        asked.append(device)
+        if device != "cpu":
+            raise RuntimeError("CUDA error: no kernel image is available")
+
+    within_memory(work)
+    assert (asked, "no kernel image" in caplog.text) == ([None, "cpu"], True)
+
+
+def test_no_thread_gets_the_gpu_until_the_first_eigh_has_ended(full_gpu, monkeypatch):
+    full_gpu["cuda"], real, calls = (
+        torch_backend.TorchBackend(torch.device("cpu")),
+        torch.linalg.eigh,
+        [],
+    )
+
+    def loading(matrix):
+        time.sleep(0.05)
+        calls.append(matrix)
+        return real(matrix)
+
+    monkeypatch.setattr(torch.linalg, "eigh", loading)
+    with ThreadPoolExecutor(4) as pool:
+        loaded = pool.map(lambda _: torch_backend.backend_on(None) and len(calls), range(4))
+    assert list(loaded) == [1] * 4

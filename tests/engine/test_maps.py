@@ -6,10 +6,12 @@ import pytest
 import torch
 
 import dpscope
+from benchmarks import syncs
 from dpscope.measures.epsilon import upper_epsilon
-from dpscope.mechanisms import Assumptions
+from dpscope.mechanisms import Assumptions, loss_of
+from dpscope.pld.stacked import stackable
 from tests import oracles
-from tests.cases import MAPS, sweep
+from tests.cases import MAPS, cpu_as_gpu, sweep
 
 
 def singly(measure, *, sampling_rates, noise_multipliers, epochs, **assumed):
@@ -69,14 +71,35 @@ class StrictTensors(torch.overrides.TorchFunctionMode):
 @pytest.mark.filterwarnings("ignore::dpscope.LooseBoundWarning")
 @pytest.mark.parametrize(("settings", "delta"), MAPS.values(), ids=MAPS)
 def test_every_tensor_is_double_and_on_the_chosen_device(settings, delta):
-    with torch.device("meta"), StrictTensors():
-        assert dpscope.epsilon_map(**settings, delta=delta, device="cpu").min() >= 0
+    with cpu_as_gpu(), torch.device("meta"), StrictTensors():
+        found = dpscope.epsilon_map(**settings, delta=delta, device=torch.device("cpu"))
+    expected = dpscope.epsilon_map(**settings, delta=delta, device="cpu")
+    np.testing.assert_allclose(found, expected, rtol=1e-3)
+
+
+def test_a_gpu_would_seldom_wait_and_need_few_plans():
+    counts = syncs.counted(size=12)
+    assert 0 < counts.syncs <= syncs.MOST_SYNCS
+    assert 0 < len(counts.plans) <= syncs.MOST_PLANS
+
+
+@pytest.mark.parametrize(
+    "assumed",
+    [
+        {"sampling": dpscope.WithoutReplacement()},
+        {"sampling": dpscope.WithoutReplacement(), "neighbours": "replace"},
+        {"sampling": "cyclic_poisson"},
+        {"microbatching": True},
+    ],
+)
+def test_other_schemes_join_a_stack(assumed):
+    assert stackable(loss_of(Assumptions(**assumed).for_epochs(0.01, 2, 5)))
 
 
 @pytest.mark.parametrize("baseline", [dpscope.DPSGD(0.01, 0.541515, 500), dpscope.Laplace(0.5)])
 def test_the_same_epsilon_sweep_agrees_with_single_queries(baseline):
-    with torch.device("meta"), StrictTensors():
-        found = sweep("cpu", baseline=baseline, progress=(progress := []).append)
+    with cpu_as_gpu(), torch.device("meta"), StrictTensors():
+        found = sweep(torch.device("cpu"), baseline=baseline, progress=(progress := []).append)
     assert progress == sorted(progress)
     assert progress[0] < 0.2 < progress[-1] < 1
     for (row, column), noise in np.ndenumerate(found.noise):

@@ -6,6 +6,8 @@ from collections import OrderedDict
 from collections.abc import Callable, Hashable
 from typing import Any, ParamSpec, TypeVar, cast
 
+from dpscope.core.progress import checkpoint
+
 P = ParamSpec("P")
 R = TypeVar("R")
 
@@ -35,6 +37,7 @@ class Cache:
                 if key in self._entries:
                     self._entries.move_to_end(key)
                     return cast(R, self._entries[key][0])
+            checkpoint()
             # Computed outside the lock: one slow query must not stall other viewers.
             result = function(*args, **kwargs)
             self._store(key, result)

@@ -1,4 +1,4 @@
-"""ε and the advantage over a grid of settings, all at once on torch."""
+"""ε and the advantage over a grid of settings, all at once."""
 
 import itertools
 import math
@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from dpscope.core.arrays import Floats
-from dpscope.core.backends.dispatch import torch_backend
+from dpscope.core.backends.dispatch import stack_backend
 from dpscope.core.backends.fallback import within_memory
 from dpscope.core.parameters import DELTA, EPOCHS, NOISE_MULTIPLIER, SAMPLING_RATE
 from dpscope.measures.epsilon import LooseBoundWarning
@@ -93,7 +93,7 @@ def _map(
 
     def fill(device: object) -> Floats:
         values = np.empty(count)
-        for places, found in measure_all(losses, measure, torch_backend(device)):
+        for places, found in measure_all(losses, measure, stack_backend(device)):
             values[places] = found[:, 0]
         return values
 

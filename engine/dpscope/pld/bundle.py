@@ -115,9 +115,9 @@ class TiltedBundle:
         live = np.ceil(self._live_angle / (2 * math.pi) * layout.length * layout.stride) + 1
         return int(min(live.item(), layout.frequencies.item()))
 
-    def spectrum(self, layout: Layout) -> Spectrum:
-        length, count = int(layout.length.item()), self.frequencies(layout)
-        is_summed = layout.stride > 1 or count <= MOST_SUMMED
+    def spectrum(self, layout: Layout, length: int, frequencies: int | None) -> Spectrum:
+        count = self.frequencies(layout)
+        is_summed = frequencies is not None or count <= MOST_SUMMED
         angles = 2 * math.pi / (length * layout.stride) * self.positions
         turns = _turns(angles, count) if is_summed else None
 

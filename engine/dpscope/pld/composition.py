@@ -7,9 +7,10 @@ from typing import NamedTuple, TypeVar
 
 import numpy as np
 
-from dpscope.core.arrays import TINY, Array, Column
+from dpscope.core.arrays import TINY, ULP, Array, Column
 from dpscope.core.backends.dispatch import backend_of
 from dpscope.core.backends.rows import grouped
+from dpscope.core.progress import checkpoint
 from dpscope.pld.chernoff import Sum, Window
 from dpscope.pld.convolution import MAX_LENGTH, Layout, TiltedSum
 from dpscope.pld.curve import DeltaCurve
@@ -28,6 +29,39 @@ class Reading(NamedTuple):
     rounding: Column
 
 
+class Cycle(NamedTuple):
+    """All that an inverse FFT gave. Past the window it holds the losses below, wrapped round."""
+
+    masses: Array
+    first: Column
+    points: Column
+    spacing: Column
+    log_scale: Column
+    slack: Column
+    """What `masses` may lack, by rounding and by cut-off tails. It is ∞ under a tilt."""
+
+    def may_show(self, epsilon: Column, delta: float) -> bool:
+        """Whether the allowances alone leave `reverse_delta` a chance to be under `delta`."""
+        xp, allowances = backend_of(epsilon), self.slack + abs(self.log_scale)
+        return xp.is_gpu or bool((allowances < delta * xp.exp(-epsilon)).any())
+
+    def reverse_delta(self, epsilon: Column) -> Column:
+        """An upper bound on δ(ε) with P and Q swapped, which is 1 − e^ε·(1 − δ(−ε)).
+
+        Wrapping only moves mass up, but for what `slack` covers. e^ε magnifies every allowance,
+        so this says nothing at a large ε.
+        """
+        xp, length = backend_of(self.masses), self.masses.shape[-1]
+        epsilon, places = xp.minimum(epsilon, LARGEST_LOG_SCALE), xp.arange(length)
+        losses = self.spacing * (
+            self.first + xp.where(places < self.points, places, places - length)
+        )
+        weights = -xp.expm1(xp.minimum(-epsilon - losses, 0))
+        scale = xp.exp(xp.minimum(self.log_scale, LARGEST_LOG_SCALE))
+        mirrored = scale * (xp.sum(xp.maximum(self.masses, 0) * weights) + self.slack)
+        return 1 - xp.exp(epsilon) * (1 - mirrored * (1 + 8 * ULP * length))
+
+
 class Composed(NamedTuple):
     """Upper bounds on δ at sorted losses, which may repeat."""
 
@@ -38,6 +72,7 @@ class Composed(NamedTuple):
     rounding: Column
     """The allowance for rounding, before untilting."""
     blur: Column
+    cycle: Cycle | None = None
 
     def curve(self) -> DeltaCurve:
         """The curve of a single setting."""
@@ -107,6 +142,7 @@ def compose(
         return grouped(length + (stride > 1), convolve, plan, cost=cost)
 
     def convolve(plan: Plan) -> R:
+        checkpoint()
         if plan.layout.length.max() <= MAX_LENGTH:
             return read(_convolved(plan))
         total = plan.total.coarsened()
@@ -134,14 +170,20 @@ def _convolved(plan: Plan) -> Composed:
     spacing, points = stride * plan.total.spacing, last - first + 1
     places = xp.arange(int(points.max()))
     losses = spacing * xp.minimum(first + places, last)
-    scales = xp.exp(xp.minimum(plan.tilted.log_scales(losses), LARGEST_LOG_SCALE))
+    # Without a tilt, one scale serves every loss.
+    scaled = losses if xp.is_gpu or plan.tilted.tilt.any() else losses[..., :1]
+    scales = xp.exp(xp.minimum(plan.tilted.log_scales(scaled), LARGEST_LOG_SCALE))
     masses = xp.clip(tilted[..., : len(places)] * scales, 0, 1) * (places < points)
 
     start = xp.minimum(plan.floor, losses[..., :1])
     largest_weight = -xp.expm1(start - losses[..., -1:])  # Of 1 − e^(ε − l).
     rounding = error * error_gain(plan.tilted.tilt, spacing, points) * largest_weight
-    slack = rounding * scales + (plan.total.infinite_mass + plan.window.mass_outside)
-    return _composed(plan.total, start, losses, masses, slack, rounding)
+    outside = plan.total.infinite_mass + plan.window.mass_outside
+    slack = xp.broadcast_to(rounding * scales + outside, losses.shape)
+    lacking = error * math.sqrt(tilted.shape[-1]) + outside / xp.clip(scales[..., :1], TINY, 1)
+    lacking = xp.where(plan.tilted.tilt == 0, lacking, math.inf)
+    cycle = Cycle(tilted, first, points, spacing, plan.tilted.log_scales(0 * first), lacking)
+    return _composed(plan.total, start, losses, masses, slack, rounding)._replace(cycle=cycle)
 
 
 def _single_step(total: Sum, floor: Column) -> Composed:

@@ -57,14 +57,15 @@ class _TiltedTerm:
         scale = xp.sum(masses) * margin  # φ − 1 leaves the mode whatever is short of 1.
         return cls(term.copies, log_peak + xp.log(scale), mode, step.indices - mode, masses / scale)
 
-    def spectrum(self, layout: Layout) -> Spectrum:
-        xp, length = backend_of(self.masses), int(layout.length.max())
-        if layout.stride.max() == 1:
+    def spectrum(self, layout: Layout, length: int, frequencies: int | None) -> Spectrum:
+        """The last two are the layout's, as numbers. A sum that is not thinned has None."""
+        xp = backend_of(self.masses)
+        if frequencies is None:
             away = self.masses * (self.positions != 0)
-            offsets = kernel.dense_offsets(xp.bins(self.positions % length, away, length))
+            offsets = kernel.dense_offsets(xp.bins(_wrapped(self.positions, length), away, length))
         else:
             angles = 2 * math.pi / (length * layout.stride) * self.positions
-            offsets = kernel.sparse_offsets(angles, self.masses, int(layout.frequencies.max()))
+            offsets = kernel.sparse_offsets(angles, self.masses, frequencies)
         return kernel.power(offsets, self.copies)
 
     def live_angle(self, reach: int) -> Column:
@@ -75,8 +76,8 @@ class _TiltedTerm:
         """
         xp, length = backend_of(self.masses), 4 * (reach + 1)
         near = self.masses * (abs(self.positions) <= reach)
-        bulk = xp.fft.rfft(xp.bins(self.positions % length, near, length))
-        chances = xp.fft.irfft(bulk * bulk.conj(), length)[..., : 2 * reach + 1]
+        bulk = xp.rfft(xp.bins(xp.clip(self.positions + reach, 0, 2 * reach), near, length))
+        chances = xp.irfft(bulk * bulk.conj(), length)[..., : 2 * reach + 1]
         gaps = xp.arange(2 * reach + 1)
         spreads = 2 * (xp.maximum(chances - 4 * kernel.fft_error(length), 0) * gaps**2).cumsum(-1)
         needed = -xp.expm1(2 * math.log(NEGLIGIBLE) / self.copies)
@@ -130,13 +131,18 @@ class TiltedSum:
 
         The rows of a stack must share a length, and be all thinned or none.
         """
-        xp, stride, length = backend_of(first), layout.stride, int(layout.length.max())
-        values, errors = reduce(kernel.product, (term.spectrum(layout) for term in self.terms))
+        xp, stride = backend_of(first), layout.stride
+        length, widest, frequencies = map(int, xp.largest(*layout))
+        spectra = (
+            term.spectrum(layout, length, frequencies if widest > 1 else None)
+            for term in self.terms
+        )
+        values, errors = reduce(kernel.product, spectra)
         period, waves = length * stride, xp.arange(values.shape[-1])
         shift = (first - sum(term.copies * term.mode for term in self.terms)) % period
         unit, gain = 2 * math.pi / period, 1.0
         values = values * xp.exp(1j * unit * (waves * shift % period))
-        if stride.max() > 1:
+        if widest > 1:
             response = self._thinning(unit * waves, stride)
             values, errors, gain = values * response, errors * abs(response), abs(response[..., :1])
         masses, error = kernel.invert(Spectrum(values, errors), length)
@@ -158,6 +164,11 @@ class TiltedSum:
         return mean_growth(rates) * mean_growth(-rates - self.spacing) / mean_growth(-self.spacing)
 
 
+def _wrapped(positions: Array, length: int) -> Array:
+    """`positions % length`, which is several times slower. Both are whole, so this is exact."""
+    return positions - length * backend_of(positions).floor(positions / length)
+
+
 def _dense_layout(period: Column) -> Layout:
     """Every lattice point, and every frequency."""
     length = _fast_length(period)
@@ -165,8 +176,13 @@ def _dense_layout(period: Column) -> Layout:
 
 
 def _fast_length(points: Column) -> Column:
-    """The next length that is 4, 5 or 6 times a power of two: few enough for a stack to share."""
+    """The next length that is 4, 5 or 6 times a power of two: few enough for a stack to share.
+
+    A GPU takes powers of two alone, for fewer and larger groups.
+    """
     xp = backend_of(points)
+    if xp.is_gpu:
+        return xp.round(2 ** xp.maximum(xp.ceil(xp.log2(points)), 3))
     unit = xp.round(2 ** xp.maximum(xp.floor(xp.log2(points)) - 2, 1))
     multiple = xp.ceil(points / unit)
     return unit * xp.where(multiple == 7, 8.0, multiple)

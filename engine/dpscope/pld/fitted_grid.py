@@ -9,9 +9,9 @@ from dpscope.core.arrays import TINY, Array, Column
 from dpscope.core.backends.dispatch import backend_of
 from dpscope.core.backends.rows import grouped
 from dpscope.pld.chernoff import Sum, Term
-from dpscope.pld.composition import Composed, compose
+from dpscope.pld.composition import Composed, Reading, compose
 from dpscope.pld.curve import DeltaCurve
-from dpscope.pld.lattice import discretise
+from dpscope.pld.lattice import Tails
 from dpscope.pld.pairs import Pair
 
 R = TypeVar("R")
@@ -30,6 +30,7 @@ TYPICAL_ROUNDING = 5e-14
 """The usual allowance for rounding, per √step."""
 CURVE_TAIL = 1e-12
 """The tails cut off from whole curves, which serve no particular δ."""
+SHARED_STEPS, SHARED_NOISE = 100, 0.7
 
 
 class Uses(NamedTuple):
@@ -45,6 +46,8 @@ class Found(NamedTuple):
     epsilon: Column
     excess: Column
     tilt: Column
+    reverse: Column = math.inf
+    """An upper bound on ε in the other direction, if the same work gave one."""
 
 
 def fit(parts: Sequence[Uses], tail: float, fineness: float = 1) -> tuple[list[Array], Column]:
@@ -65,14 +68,51 @@ def fit(parts: Sequence[Uses], tail: float, fineness: float = 1) -> tuple[list[A
     return knots, reduce(xp.minimum, aligned)
 
 
+class Grid(NamedTuple):
+    """The steps of all parts, on one lattice."""
+
+    tails: tuple[Tails, ...]
+    copies: tuple[Column, ...]
+    symmetric: bool
+
+    @classmethod
+    def of(cls, parts: Sequence[Uses], tail: float, fineness: float = 1) -> "Grid":
+        knots, spacing = fit(parts, tail, fineness)
+        pairs, copies = zip(*parts, strict=True)
+        tails = tuple(Tails.of(*each, spacing) for each in zip(pairs, knots, strict=True))
+        return cls(tails, copies, all(pair.symmetric for pair in pairs))
+
+    def removing(self) -> Sum:
+        return Sum.of(map(Term, map(Tails.removing, self.tails), self.copies))
+
+    def adding(self) -> Sum:
+        return Sum.of(map(Term, map(Tails.adding, self.tails), self.copies))
+
+
+class Removal(NamedTuple):
+    """The work that a single setting's curve shares with its ε at any usual δ."""
+
+    grid: Grid
+    total: Sum
+    composed: Composed
+
+    @classmethod
+    def of(cls, parts: Sequence[Uses]) -> "Removal":
+        total = (grid := Grid.of(parts, CURVE_TAIL)).removing()
+        return cls(grid, total, untilted(total, lambda composed: composed))
+
+    @property
+    def nbytes(self) -> int:
+        """About: each step has some ten arrays."""
+        knots = sum(tails.indices.nbytes for tails in self.grid.tails)
+        cycle = self.composed.cycle.masses.nbytes if self.composed.cycle else 0
+        return 10 * knots + 3 * self.composed.losses.nbytes + cycle
+
+
 def directions(parts: Sequence[Uses], tail: float, fineness: float = 1) -> list[Sum]:
     """The loss of removing a record and, if it differs, the loss of adding one."""
-    knots, spacing = fit(parts, tail, fineness)
-    lattices = [discretise(part.pair, own, spacing) for part, own in zip(parts, knots, strict=True)]
-    return [
-        Sum.of(Term(both[side], part.steps) for both, part in zip(lattices, parts, strict=True))
-        for side in (0, -1)[: max(map(len, lattices))]
-    ]
+    grid = Grid.of(parts, tail, fineness)
+    return [grid.removing()] if grid.symmetric else [grid.removing(), grid.adding()]
 
 
 def untilted(total: Sum, read: Callable[[Composed], R]) -> R:
@@ -88,15 +128,46 @@ def sharp_curve(total: Sum, delta: float) -> DeltaCurve:
     return compose(total, delta * TAIL_SHARE, tilt, zero, Composed.curve)
 
 
+def shares_with_curve(parts: Sequence[Uses], delta: float) -> bool:
+    """Whether ε at `delta` is best read off a `Removal`.
+
+    It must need no tilt. And with few steps or little noise, a curve's longer tails would slow it.
+    """
+    steps = sum(count for _, count in parts)
+    noise = min(getattr(pair, "sigma", math.inf) for pair, _ in parts)
+    least_delta = max(CURVE_TAIL / TAIL_SHARE, TYPICAL_ROUNDING * steps**0.5 / ROUNDING_SHARE)
+    return bool(delta >= least_delta and steps >= SHARED_STEPS and noise >= SHARED_NOISE)
+
+
 def upper_epsilon(parts: Sequence[Uses], delta: float, fineness: float = 1) -> Found:
-    xp, zero = backend_of(parts[0].steps), 0 * parts[0].steps
-    found = Found(zero, zero, zero)
-    for total in directions(parts, delta * TAIL_SHARE, fineness):
-        new = epsilon_above(found.epsilon, total, delta)
-        if xp.isnan(new.epsilon).any():  # A comparison would pass over it, and leave ε = 0.
-            raise ArithmeticError("The accountant failed on these settings, and has no bound.")
-        higher = new.epsilon > found.epsilon
-        found = Found(*(xp.where(higher, *both) for both in zip(new, found, strict=True)))
+    grid = Grid.of(parts, delta * TAIL_SHARE, fineness)
+    return _both_ways(grid, grid.removing(), delta)
+
+
+def epsilon_from(removal: Removal, delta: float) -> Found:
+    grid, total, composed = removal
+    return _both_ways(grid, total, delta, composed)
+
+
+def _both_ways(grid: Grid, removing: Sum, delta: float, plain: Composed | None = None) -> Found:
+    """Most of the time, the work on removing a record also shows that adding one is no worse."""
+    xp, zero = backend_of(removing.spacing), 0 * removing.spacing
+
+    def with_adding(is_done: Column, grid: Grid, found: Found) -> Found:
+        if is_done.all():
+            return found
+        new = epsilon_above(found.epsilon, grid.adding(), delta)
+        higher = ~(new.epsilon <= found.epsilon)  # So that NaN comes through.
+        return Found(*(xp.where(higher, *both) for both in zip(new, found, strict=True)))
+
+    found = epsilon_above(zero, removing, delta, both_ways=not grid.symmetric, plain=plain)
+    excess = xp.where(found.epsilon > 0, found.excess, zero)
+    found = found._replace(epsilon=xp.maximum(found.epsilon, 0), excess=excess)
+    if not grid.symmetric:
+        is_done = found.reverse <= found.epsilon
+        found = grouped(is_done, with_adding, is_done, grid, found)
+    if xp.isnan(found.epsilon).any():
+        raise ArithmeticError("The accountant failed on these settings, and has no bound.")
     return found._replace(epsilon=with_margin(found.epsilon))
 
 
@@ -105,9 +176,26 @@ def with_margin(epsilon: Column) -> Column:
     return epsilon * (1 + 1e-10) + 1e-13 * backend_of(epsilon).sign(epsilon)
 
 
-def epsilon_above(floor: Column, total: Sum, delta: float) -> Found:
-    """One direction's ε. Work stops as soon as it is known to be under `floor`."""
+def epsilon_above(
+    floor: Column,
+    total: Sum,
+    delta: float,
+    *,
+    both_ways: bool = False,
+    plain: Composed | None = None,
+) -> Found:
+    """One direction's ε. Work stops as soon as it is known to be under `floor`.
+
+    `both_ways` tries to bound the other direction too. `plain` is the untilted sum, if at hand.
+    """
     xp, tail = backend_of(floor), delta * TAIL_SHARE
+
+    def read(composed: Composed) -> tuple[Reading, Column]:
+        found = composed.read(delta)
+        reverse, cycle = 0 * found.rounding + math.inf, composed.cycle
+        if both_ways and cycle and cycle.may_show(found.epsilon, delta):
+            reverse = xp.where(cycle.reverse_delta(found.epsilon) <= delta, found.epsilon, reverse)
+        return found, reverse
 
     # Tilt no more than it takes to hide rounding under δ, because a tilt lengthens the FFT.
     # That depends on ε and on the rounding: guess both, and try again if the guess was far off.
@@ -124,12 +212,16 @@ def epsilon_above(floor: Column, total: Sum, delta: float) -> Found:
         if not wanted.all():
             return best
         tilt = total.least_tilt(guess, shrinkage, tail)
-        new = compose(total, tail, tilt, floor, lambda composed: composed.read(delta))
+        new, reverse = (
+            read(plain) if plain and not tilt.any() else compose(total, tail, tilt, floor, read)
+        )
         excess = xp.where(new.epsilon <= best.epsilon, new.excess, best.excess)
-        best = Found(xp.minimum(new.epsilon, best.epsilon), excess, tilt)
+        best = Found(
+            xp.minimum(new.epsilon, best.epsilon), excess, tilt, xp.minimum(reverse, best.reverse)
+        )
         return improve(total, floor, best, best.epsilon, new.rounding)
 
     renyi, centre = total.epsilon(delta), total.total(lambda step: step.mean)
     guess = xp.maximum(floor, centre + 0.7 * (renyi - centre))
-    start = Found(renyi, 0 * floor + math.inf, 0 * floor - math.inf)
+    start = Found(renyi, 0 * floor + math.inf, 0 * floor - math.inf, 0 * floor + math.inf)
     return improve(total, floor, start, guess, TYPICAL_ROUNDING * xp.sqrt(total.count))

@@ -30,7 +30,7 @@ def dense_offsets(masses: Array) -> Spectrum:
     """φ − 1 at every frequency, for masses that leave the rest of the law at position 0."""
     xp = backend_of(masses)
     total = xp.sum(masses)
-    values = xp.fft.rfft(masses) - total
+    values = xp.rfft(masses) - total
     return Spectrum(values, xp.broadcast_to(fft_error(masses.shape[-1]) * total, values.shape))
 
 
@@ -66,7 +66,8 @@ def power(offsets: Spectrum, count: Column) -> Spectrum:
     result = Spectrum(
         xp.complex(sizes * xp.cos(angles), sizes * xp.sin(angles)), count * errors * growth
     )
-    if (once := count == 1).any():  # The root of |φ|² would lose half the digits of a small φ.
+    once = count == 1
+    if xp.is_gpu or once.any():  # The root of |φ|² would lose half the digits of a small φ.
         return Spectrum(
             xp.where(once, 1 + values, result.values), xp.where(once, errors + ULP, result.errors)
         )
@@ -86,7 +87,7 @@ def invert(spectrum: Spectrum, length: int) -> tuple[Array, Column]:
     xp = backend_of(spectrum.values)
     errors = spectrum.errors + fft_error(length) * abs(spectrum.values)
     norm = xp.sqrt(2 * xp.sum(errors**2) / length)  # By Parseval.
-    return xp.fft.irfft(spectrum.values, length), norm
+    return xp.irfft(spectrum.values, length), norm
 
 
 def hockey_sticks(losses: Array, masses: Array) -> Array:
@@ -113,8 +114,8 @@ def log_sum(logs: Array) -> Column:
     xp = backend_of(logs)
     largest = xp.max(logs)
     # Clipping only adds, and spares exp its slow path for results that underflow.
-    gaps = xp.maximum(logs - xp.maximum(largest, -1e300), -100)
-    return largest + xp.log(xp.sum(xp.exp(gaps)))
+    gaps = logs - xp.maximum(largest, -1e300)
+    return largest + xp.log(xp.sum(xp.exp_above(gaps, -100)))
 
 
 def _turns(angles: Array) -> Array:

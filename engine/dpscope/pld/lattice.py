@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
@@ -71,14 +72,31 @@ class Lattice:
         return Lattice(2 * self.spacing, indices, _log(masses), self.infinite_mass, blur)
 
 
+class Tails(NamedTuple):
+    """A pair's tails at some lattice points. They give its lattice in either direction."""
+
+    spacing: Column
+    indices: Array
+    p: LogTails
+    q: LogTails
+
+    @classmethod
+    def of(cls, pair: Pair, knots: Array, spacing: Column) -> "Tails":
+        indices = lattice_points(knots, spacing)
+        return cls(spacing, indices, *pair.log_tails(indices * spacing))
+
+    def removing(self) -> Lattice:
+        return _connect_the_dots(*self)
+
+    def adding(self) -> Lattice:
+        indices = -backend_of(self.indices).flip(self.indices)
+        return _connect_the_dots(self.spacing, indices, _mirrored(self.q), _mirrored(self.p))
+
+
 def discretise(pair: Pair, knots: Array, spacing: Column) -> list[Lattice]:
     """The loss of removing a record and, if it differs, the loss of adding one."""
-    xp, indices = backend_of(knots), lattice_points(knots, spacing)
-    p, q = pair.log_tails(indices * spacing)
-    remove = _connect_the_dots(spacing, indices, p, q)
-    if pair.symmetric:
-        return [remove]
-    return [remove, _connect_the_dots(spacing, -xp.flip(indices), _mirrored(q), _mirrored(p))]
+    tails = Tails.of(pair, knots, spacing)
+    return [tails.removing()] if pair.symmetric else [tails.removing(), tails.adding()]
 
 
 def lattice_points(knots: Array, spacing: Column) -> Array:

@@ -5,7 +5,7 @@ import math
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from functools import reduce
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -13,18 +13,23 @@ from numpy.typing import ArrayLike
 from dpscope.core.arrays import Array, Column, Floats
 from dpscope.core.backends.dispatch import backend_of
 from dpscope.core.backends.numpy_backend import Backend
+from dpscope.core.threads import side_by_side
 from dpscope.pld import fitted_grid
 from dpscope.pld.curve import chords
-from dpscope.pld.fitted_grid import CURVE_TAIL, Uses
+from dpscope.pld.fitted_grid import CURVE_TAIL, Grid, Uses
 from dpscope.pld.grid_loss import GridLoss
 from dpscope.pld.groups import UNPOOLED
 from dpscope.pld.loss import PrivacyLoss, is_doubtful, is_loose
+from dpscope.pld.pairs import Pair
 from dpscope.pld.sampled_pairs import MixturePair, ReplacedRecordPair, SampledGaussianPair
+from dpscope.pld.symmetrised import SymmetrisedPair
 
 ROOM = 2
 """A run's knots are joined and mirrored, so they take this many times their own number."""
 STACKABLE = (SampledGaussianPair, ReplacedRecordPair)
 """A stack varies only q and σ, so it would lose any other field that a pair had."""
+LEAST_SHARE = 64
+"""Fewer runs are not worth a thread of their own."""
 NOISE_PER_STEP = 1e-12
 """A smaller result is largely allowances for rounding, which differ from one device to another."""
 
@@ -46,7 +51,7 @@ def epsilon_at(delta: float, on_loose: Callable[[PrivacyLoss], None] | None = No
         return loss.epsilon(delta).value
 
     def stacked(parts: list[Uses]) -> Column:
-        epsilon, excess, _ = fitted_grid.upper_epsilon(parts, delta)
+        epsilon, excess, *_ = fitted_grid.upper_epsilon(parts, delta)
         return backend_of(epsilon).where(is_doubtful(epsilon, excess), math.nan, epsilon)
 
     return Measure(single, stacked)
@@ -57,9 +62,11 @@ def deltas_at(epsilons: Floats) -> Measure:
 
     def stacked(parts: list[Uses]) -> Array:
         xp = backend_of(parts[0].steps)
-        totals, places = fitted_grid.directions(parts, CURVE_TAIL), xp.array(epsilons)
-        if not epsilons.any():  # δ(0) is a total variation distance, the same in both directions.
-            del totals[1:]
+        grid, places = Grid.of(parts, CURVE_TAIL), xp.array(epsilons)
+        totals = [grid.removing()]
+        # δ(0) is a total variation distance, the same in both directions.
+        if epsilons.any() and not grid.symmetric:
+            totals.append(grid.adding())
         found = (
             fitted_grid.untilted(total, lambda each: chords(each.losses, each.deltas, places))
             for total in totals
@@ -72,12 +79,12 @@ def deltas_at(epsilons: Floats) -> Measure:
 ADVANTAGE = deltas_at(np.zeros(1))
 
 
-def stackable(loss: PrivacyLoss) -> tuple[MixturePair, float] | None:
+def stackable(loss: PrivacyLoss) -> tuple[Pair, float] | None:
     """The pair and the steps of a loss that can join a stack. Any other is measured alone."""
     match loss:
-        case GridLoss(parts=[Uses(pair=MixturePair() as pair, steps=steps)]):
+        case GridLoss(parts=[Uses(pair=pair, steps=steps)]):
             # A stack has a term for every count, which a large group could not afford.
-            if type(pair) in STACKABLE and pair.group_size <= UNPOOLED:
+            if type(base := _base(pair)) in STACKABLE and base.group_size <= UNPOOLED:
                 return pair, steps
     return None
 
@@ -89,25 +96,49 @@ def measure_all(
 
     Results come a stack at a time, so that a caller can show progress or stop.
     """
-    kinds: defaultdict[object, list[tuple[int, MixturePair, float]]] = defaultdict(list)
+    kinds: defaultdict[object, list[_Row]] = defaultdict(list)
     for place, loss in enumerate(losses):
         if found := stackable(loss):
-            pair, steps = found
-            kinds[type(pair), pair.group_size].append((place, pair, steps))
+            pair, base = found[0], _base(found[0])
+            kinds[type(pair), type(base), base.group_size].append(
+                _Row(base.sigma, base.q, place, *found)
+            )
         else:
             yield [place], np.reshape(measure.single(loss), (1, -1))
-    for rows in kinds.values():
-        rows.sort(key=lambda row: row[1].sigma)  # The first of a stack then has the most knots.
-        while rows:
-            size = max(xp.capacity // (ROOM * rows[0][1].work()), 1)
-            (places, pairs, counts), rows = zip(*rows[:size], strict=True), rows[size:]
-            q, sigma, steps = (
-                xp.array(values)[:, None]
-                for values in ([pair.q for pair in pairs], [pair.sigma for pair in pairs], counts)
-            )
-            stack = Uses(dataclasses.replace(pairs[0], q=q, sigma=sigma), steps)
-            values = xp.to_numpy(measure.stacked([stack]))
-            noisy = (values[:, 0] > 0) & (values[:, 0] < NOISE_PER_STEP * np.array(counts))
-            for row in np.flatnonzero(np.isnan(values[:, 0]) | noisy):
-                values[row] = measure.single(losses[places[row]])
-            yield list(places), values
+
+    def measured(rows: list[_Row]) -> tuple[list[_Row], Floats]:
+        columns = np.array([(row.q, row.sigma, row.steps) for row in rows]).T[..., None]
+        q, sigma, steps = xp.array(columns)
+        pair: Pair = dataclasses.replace(_base(rows[0].pair), q=q, sigma=sigma)
+        if isinstance(rows[0].pair, SymmetrisedPair):
+            pair = SymmetrisedPair(pair)
+        return rows, xp.to_numpy(measure.stacked([Uses(pair, steps)]))
+
+    stacks = [stack for rows in kinds.values() for stack in _stacks(rows, xp)]
+    for rows, values in side_by_side(measured, stacks, xp.threads):
+        steps = np.array([row.steps for row in rows])
+        noisy = (values[:, 0] > 0) & (values[:, 0] < NOISE_PER_STEP * steps)
+        for row in np.flatnonzero(np.isnan(values[:, 0]) | noisy):
+            values[row] = measure.single(losses[rows[row].place])
+        yield [row.place for row in rows], values
+
+
+class _Row(NamedTuple):
+    sigma: float
+    q: float
+    place: int
+    pair: Pair
+    steps: float
+
+
+def _stacks(rows: list[_Row], xp: Backend) -> Iterator[list[_Row]]:
+    rows, start = sorted(rows), 0  # The first of a stack then has the most knots.
+    most = max(math.ceil(len(rows) / xp.threads), LEAST_SHARE)
+    while start < len(rows):
+        size = min(max(xp.capacity // (ROOM * _base(rows[start].pair).work()), 1), most)
+        yield rows[start : start + size]
+        start += size
+
+
+def _base(pair: Pair) -> MixturePair:
+    return cast(MixturePair, pair.base if isinstance(pair, SymmetrisedPair) else pair)

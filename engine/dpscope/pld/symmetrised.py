@@ -6,6 +6,8 @@ from typing import ClassVar
 import numpy as np
 
 from dpscope.core.arrays import Array, Column
+from dpscope.core.backends.dispatch import backend_of
+from dpscope.core.backends.rows import distinct
 from dpscope.pld.lattice import cell_tails
 from dpscope.pld.pairs import LogTails, Moments, Pair, Size
 
@@ -28,19 +30,19 @@ class SymmetrisedPair(Pair):
     base: Pair
 
     def knots(self, tail: Column) -> Array:
-        knots = self.base.knots(tail)
-        upper = np.append(0.0, knots[knots > 0])
-        return np.append(-upper[:0:-1], upper)
+        knots, xp = self.base.knots(tail), backend_of(tail)
+        upper = distinct(xp.maximum(xp.join(0 * knots[..., :1], knots), 0))
+        return xp.join(-xp.flip(upper[..., 1:]), upper)
 
     def log_tails(self, losses: Array) -> tuple[LogTails, LogTails]:
-        p, q = self.base.log_tails(np.abs(losses))
+        xp, (p, q) = backend_of(losses), self.base.log_tails(abs(losses))
 
         def tails(own: LogTails, other: LogTails) -> LogTails:
             """Below 0, each law is the mirror image of the other."""
             negative = losses < 0
             return LogTails(
-                np.where(negative, other.above, own.below),
-                np.where(negative, other.below, own.above),
+                xp.where(negative, other.above, own.below),
+                xp.where(negative, other.below, own.above),
             )
 
         return tails(p, q), tails(q, p)

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from dpscope.core.backends.dispatch import torch_backend
+from dpscope.core.backends.dispatch import stack_backend
 from dpscope.core.backends.fallback import within_memory
 from dpscope.core.progress import Progress
 from dpscope.planning.same_epsilon import SameEpsilon, same_epsilon
@@ -38,7 +38,7 @@ def sweep_of(scenario: Scenario, settings: CompareSettings) -> Status[Sweep]:
     }
 
     def work(progress: Progress, device: object) -> Sweep:
-        xp = torch_backend(device)
+        xp = stack_backend(device)
         return Sweep(rates, steps, same_epsilon(**question, xp=xp, progress=progress), xp.name)
 
     return SLOW.poll(tuple(question.items()), lambda told: within_memory(partial(work, told)))

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from dpscope.core.arrays import Floats
-from dpscope.core.backends.dispatch import torch_backend
+from dpscope.core.backends.dispatch import stack_backend
 from dpscope.core.backends.fallback import within_memory
 from dpscope.core.backends.numpy_backend import NUMPY
 from dpscope.core.parameters import EPOCHS, NOISE_MULTIPLIER, SAMPLING_RATE, Parameter
@@ -78,8 +78,8 @@ def _fill(sweep: Sweep, progress: Progress, device: object = None) -> Map:
             losses[cell] = loss_of(sweep.assumptions.for_epochs(**settings))
     # The coarse map must not wait for torch to load.
     is_stacked = any(map(stackable, losses.values()))
-    xp = torch_backend(device) if is_stacked and sweep.size != COARSE else NUMPY
-    method = f"with torch on {xp.name}" if is_stacked else "one cell at a time"
+    xp = stack_backend(device) if is_stacked and sweep.size != COARSE else NUMPY
+    method = f"on {xp.name}" if is_stacked else "one cell at a time"
     measure = ADVANTAGE if sweep.delta is None else epsilon_at(sweep.delta)
     cells, values, done = np.array(list(losses)), np.full(sweep.size**2, math.nan), 0
     for places, found in measure_all(list(losses.values()), measure, xp):

@@ -17,3 +17,9 @@ def torch_backend(device: object = None) -> Backend:
     from dpscope.core.backends.torch_backend import backend_on
 
     return backend_on(device)
+
+
+def stack_backend(device: object = None) -> Backend:
+    """For the accountant's stacks. On a CPU, NumPy on threads is quicker than torch."""
+    xp = NUMPY if device == "cpu" else torch_backend(device)
+    return xp if xp.is_gpu else NUMPY

@@ -5,8 +5,9 @@ from typing import Any
 import numpy as np
 from scipy import special
 
-from dpscope.core.arrays import Array, Column, Floats
+from dpscope.core.arrays import Array, Column, Floats, Integers
 from dpscope.core.backends.fallback import SHRINKAGE
+from dpscope.core.threads import cores
 
 
 class Backend:
@@ -17,8 +18,12 @@ class Backend:
     """
 
     name = "the CPU"
+    is_gpu = False
+    """Whether a wait for a value, or a new FFT plan, costs more than some needless arithmetic."""
     usual_capacity = 2**19
     """About how many numbers to work on at once. More would fall out of a CPU's cache."""
+    threads = min(cores(), 6)
+    """How many stacks to work on at once. More would only wait for Python's lock."""
     special: Any = special
 
     @property
@@ -31,6 +36,16 @@ class Backend:
 
     def array(self, values: Any) -> Array:
         return np.asarray(values, np.float64)
+
+    def places(self, values: Integers) -> Array:
+        """For indexing."""
+        return values
+
+    def rfft(self, values: Array) -> Array:
+        return np.fft.rfft(values)
+
+    def irfft(self, values: Array, length: int) -> Array:
+        return np.fft.irfft(values, length)
 
     def to_numpy(self, values: Array) -> Floats:
         return np.asarray(values)
@@ -47,12 +62,20 @@ class Backend:
     def min(self, values: Array) -> Column:
         return np.minimum.reduce(values, -1, keepdims=True)
 
+    def largest(self, *columns: Column) -> list[float]:
+        """Each one's largest value in the whole stack, for one wait on the device."""
+        return [each.item() if each.size == 1 else each.max().item() for each in columns]
+
     def argmax(self, values: Array) -> Column:
         """The first place of the largest value, for `take`."""
         return values.argmax(axis=-1, keepdims=True)
 
     def clip(self, values: Array, low: float, high: float) -> Array:
         return self.minimum(self.maximum(values, low), high)
+
+    def exp_above(self, logs: Array, least: float) -> Array:
+        """e^max(logs, least), written over `logs`."""
+        return np.exp(np.maximum(logs, least, out=logs), out=logs)
 
     def take(self, values: Array, places: Array) -> Array:
         return values[places] if values.ndim == 1 else np.take_along_axis(values, places, -1)

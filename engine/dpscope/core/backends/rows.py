@@ -1,6 +1,7 @@
 """Branches for stacks. Where settings need different work, each group gets its own call."""
 
 import dataclasses
+import itertools
 from collections.abc import Callable
 from typing import Any, TypeVar
 
@@ -21,18 +22,24 @@ def grouped(keys: Column, function: Callable[..., R], *arguments: Any, cost: Col
     if keys.ndim == 1:
         return function(*arguments)
     xp = backend_of(keys)
-    labels = xp.to_numpy(keys)[:, 0]
-    costs = np.ones(len(labels)) if cost is None else xp.to_numpy(cost)[:, 0]
+    ones = xp.ones_like(keys, dtype=xp.float64)
+    labels, costs = xp.to_numpy(xp.join(keys * ones, ones if cost is None else cost)).T
     groups = []
     for label in np.unique(labels):
         rows = np.flatnonzero(labels == label)
         size = max(int(xp.capacity // costs[rows].max()), 1)
-        groups += [rows[start : start + size].tolist() for start in range(0, len(rows), size)]
+        groups += [rows[start : start + size] for start in range(0, len(rows), size)]
     if len(groups) == 1:
         return function(*arguments)
-    results = [function(*_each(lambda whole, rows=rows: whole[rows], arguments)) for rows in groups]
-    order = np.argsort(np.concatenate(groups)).tolist()
-    merged: R = _each(lambda *parts: xp.concatenate(parts)[order], *results)
+    # The order goes to the device once. Indexing by a list would send it for every array.
+    order = np.concatenate(groups)
+    there, back = xp.places(np.stack([order, np.argsort(order)]))
+    ends = np.cumsum([0, *map(len, groups)]).tolist()
+    results = [
+        function(*_each(lambda whole, rows=there[start:end]: whole[rows], arguments))
+        for start, end in itertools.pairwise(ends)
+    ]
+    merged: R = _each(lambda *parts: xp.concatenate(parts)[back], *results)
     return merged
 
 
