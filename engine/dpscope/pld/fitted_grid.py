@@ -73,14 +73,17 @@ class Grid(NamedTuple):
 
     tails: tuple[Tails, ...]
     copies: tuple[Column, ...]
-    symmetric: bool
 
     @classmethod
     def of(cls, parts: Sequence[Uses], tail: float, fineness: float = 1) -> "Grid":
         knots, spacing = fit(parts, tail, fineness)
         pairs, copies = zip(*parts, strict=True)
         tails = tuple(Tails.of(*each, spacing) for each in zip(pairs, knots, strict=True))
-        return cls(tails, copies, all(pair.symmetric for pair in pairs))
+        return cls(tails, copies)
+
+    @property
+    def symmetric(self) -> bool:
+        return all(each.symmetric for each in self.tails)
 
     def removing(self) -> Sum:
         return Sum.of(map(Term, map(Tails.removing, self.tails), self.copies))

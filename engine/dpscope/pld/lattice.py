@@ -79,16 +79,19 @@ class Tails(NamedTuple):
     indices: Array
     p: LogTails
     q: LogTails
+    symmetric: bool
 
     @classmethod
     def of(cls, pair: Pair, knots: Array, spacing: Column) -> "Tails":
         indices = lattice_points(knots, spacing)
-        return cls(spacing, indices, *pair.log_tails(indices * spacing))
+        return cls(spacing, indices, *pair.log_tails(indices * spacing), pair.symmetric)
 
     def removing(self) -> Lattice:
-        return _connect_the_dots(*self)
+        return _connect_the_dots(self.spacing, self.indices, self.p, self.q)
 
     def adding(self) -> Lattice:
+        if self.symmetric:  # Mirroring would put a point mass on the wrong side of its knot.
+            return self.removing()
         indices = -backend_of(self.indices).flip(self.indices)
         return _connect_the_dots(self.spacing, indices, _mirrored(self.q), _mirrored(self.p))
 
