@@ -63,7 +63,7 @@ def send(session, *files, purpose=None, room=2**31):
     """Upload files, each a name and its content. The action "uploaded" then claims them."""
     own = {name: each for page in PAGES.values() for name, each in page.receivers.items()}
     own |= uploads.copy_receivers(PAGES)
-    receiver = own[purpose] if purpose else uploads.data_receiver(PAGES, lambda: room)
+    receiver = own[purpose] if purpose else uploads.data_receiver(PAGES, lambda _: room)
     return uploads.receive(receiver, files, session)
 
 

@@ -16,7 +16,7 @@ from dpscope_dashboard.pages.registry import PAGES
 from dpscope_dashboard.scenario.choices import Choices
 from dpscope_dashboard.scenario.link import read_link, write_link
 from dpscope_dashboard.scenario.settings import declared
-from dpscope_dashboard.server import routes
+from dpscope_dashboard.server import bodies, routes
 from dpscope_dashboard.session.scenario_file import read_scenario, scenario_text
 from dpscope_dashboard.session.session import Session
 from dpscope_dashboard.session.upload import Files, Upload
@@ -30,7 +30,7 @@ from tests.cases import PATIENCE
 from tests.frames import notice, text
 
 RECEIVERS = {
-    routes.RECORDS: uploads.data_receiver(PAGES, lambda: 2**31),
+    routes.RECORDS: uploads.data_receiver(PAGES, lambda _: 2**31),
     **{purpose: each for page in PAGES.values() for purpose, each in page.receivers.items()},
 }
 _WORKER = ThreadPoolExecutor(1)
@@ -81,7 +81,7 @@ def check_profile(random: Random, content: bytes) -> bool:
 
 
 def check_request(random: Random, given: tuple[str, bytes]) -> bool:
-    parsed = unless_refused(lambda: routes._parse(bytearray(given[1])))
+    parsed = unless_refused(lambda: bodies.link_and_change(given[1]))
     return bool(parsed and _changed(random, given[0], *parsed, Session()))
 
 
@@ -117,7 +117,7 @@ def check_uploads(random: Random, steps: list[Post | str]) -> bool:
     waiting: dict[str, str | None] = {}  # By ticket, the problem of each unclaimed upload.
     for step in steps:
         if isinstance(step, Post):
-            if files := unless_refused(lambda step=step: routes._files(bytearray(step.body))):
+            if files := unless_refused(lambda step=step: _unpacked(random, step.body)):
                 session.arrivals.pop(step.ticket, None)  # As the route does.
                 waiting.pop(step.ticket, None)
                 problem = uploads.receive(RECEIVERS[step.purpose], files, session, step.ticket)
@@ -136,6 +136,13 @@ def check_uploads(random: Random, steps: list[Post | str]) -> bool:
         require(list(session.arrivals) == list(waiting), "a claim touched another upload")
     _check_stored(random, _choices(link), session)
     return acted
+
+
+def _unpacked(random: Random, body: bytes) -> list[tuple[str, bytes]]:
+    unpacker, size = bodies.Unpacker(), random.choice((7, 1000, 2**20))
+    for start in range(0, len(body), size):
+        unpacker.add(body[start : start + size])
+    return unpacker.files()
 
 
 def _choices(link: str) -> Choices:

@@ -1,7 +1,6 @@
 """The answers for a scenario, as numbers. Each is worked out when it is first asked for."""
 
 from dataclasses import dataclass, field
-from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -10,6 +9,7 @@ import dpscope
 from dpscope import EpsilonBounds, ReconstructionFloor, SourceProfile
 from dpscope.core.arrays import Floats
 from dpscope.core.errors import NotCoveredError
+from dpscope.core.lazy import cached_property
 from dpscope.generalization.risk import Risks
 from dpscope.measures.attack_risk import implied_tradeoff
 from dpscope.measures.divergence import Gap, largest_gap

@@ -3,9 +3,9 @@
 import math
 from dataclasses import dataclass
 from decimal import Decimal
-from functools import cached_property
 
 from dpscope.core.errors import NotCoveredError
+from dpscope.core.lazy import cached_property
 from dpscope.measures.claims import Judgement, Verdict, judge, judge_shuffled, reproduction
 from dpscope.measures.reported import MATCH, Reproduction
 from dpscope.mechanisms.sampling.scheme import Topic

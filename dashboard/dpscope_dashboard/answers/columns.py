@@ -3,9 +3,9 @@
 import dataclasses
 import importlib
 from dataclasses import dataclass
-from functools import cached_property
 
 from dpscope.core.errors import NotCoveredError
+from dpscope.core.lazy import cached_property
 from dpscope.core.progress import Progress
 from dpscope.reconstruction.columns.exposure import ColumnAnswer, Exposure
 from dpscope.reconstruction.columns.predictor import Prediction, predict_columns

@@ -68,6 +68,11 @@ def _host_name(text: str) -> str:
     multiple=True,
     help="A further name by which viewers reach it, such as that of a proxy. Repeat for more.",
 )
+@click.option(
+    "--workers",
+    type=click.IntRange(0, 256),
+    help="Processes that draw pages for many viewers at once. By default, one a core, up to 8.",
+)
 @click.option("--no-browser", is_flag=True, help="Do not open a browser.")
 @click.option(
     "--lpips-weights",
@@ -81,6 +86,7 @@ def command(
     host: str,
     port: int | None,
     allow_host: tuple[str, ...],
+    workers: int | None,
     no_browser: bool,
     lpips_weights: str | None,
 ) -> None:
@@ -94,7 +100,9 @@ def command(
         from dpscope_dashboard.server.start import serve
 
         try:
-            serve(host=host, port=port, open_browser=not no_browser, names=allow_host)
+            serve(
+                host=host, port=port, open_browser=not no_browser, names=allow_host, workers=workers
+            )
         except OSError as error:
             raise click.ClickException(f"Cannot listen on {host}: {error.strerror}.") from None
 

@@ -6,6 +6,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any, Self, TypeVar, cast
 
+from dpscope.core.lazy import cached_property
 from dpscope_dashboard.scenario.scenario import Scenario
 from dpscope_dashboard.scenario.settings import Setting, Settings, declared
 
@@ -36,6 +37,11 @@ class Choices:
         """Every setting by its key, as a link spells it."""
         return {key: text for group in self.groups for key, text in group.texts.items()}
 
+    @cached_property
+    def departures(self) -> dict[str, str]:
+        """Those of `texts` that a link must hold."""
+        return {key: text for group in self.groups for key, text in group.departures.items()}
+
     def of(self, kind: type[S]) -> S:
         return next(group for group in self.groups if isinstance(group, kind))
 
@@ -56,7 +62,7 @@ class Choices:
         fields = {settings[key].field: value for key, value in values.items()}
         return self._each(fields, lambda group, own: dataclasses.replace(group, **own))
 
-    @functools.cached_property
+    @cached_property
     def defaults(self) -> Self:
         """What a link with a version and no settings means."""
         return self.replaced({key: setting.default for key, setting in self.settings.items()})

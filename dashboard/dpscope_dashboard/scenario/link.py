@@ -39,7 +39,7 @@ class Opened(NamedTuple):
 
 def write_link(choices: Choices, **instead: str) -> str:
     """Write, exactly, each setting that is not at its default. `instead` gives some as text."""
-    texts = {k: text for group in choices.groups for k, text in group.departures.items()} | instead
+    texts = choices.departures | instead
     return as_query({"v": str(version_for(choices, texts)), **texts, **END})
 
 

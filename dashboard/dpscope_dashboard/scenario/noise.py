@@ -1,9 +1,10 @@
 """The settings of correlated noise."""
 
+import functools
 import re
 from dataclasses import dataclass
-from functools import cached_property
 
+from dpscope.core.lazy import cached_property
 from dpscope.core.parameters import Choice, Parameter
 from dpscope.mechanisms.correlated import BLT, BandedRoot, Strategy, Tree, blt
 from dpscope.mechanisms.correlated.banded_root import BANDS
@@ -51,6 +52,7 @@ class BuffersRule:
 
 
 THETA, OMEGA = BuffersRule(blt.THETA), BuffersRule(blt.OMEGA)
+_blt = functools.lru_cache(maxsize=16)(BLT)  # Checking one takes a fiftieth of a frame.
 OF_A_STRATEGY = {BandedRoot.name: (BANDS.name,), BLT.name: (THETA.name, OMEGA.name)}
 """The settings that only one strategy reads."""
 
@@ -68,7 +70,7 @@ class NoiseSettings(TrainingSettings):
 
     @cached_property
     def blt(self) -> BLT:
-        return BLT(self.theta, self.omega)
+        return _blt(self.theta, self.omega)
 
     @cached_property
     def correlation(self) -> Strategy | None:

@@ -2,10 +2,10 @@
 
 import dataclasses
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any, Self
 
 from dpscope.core.errors import NotCoveredError
+from dpscope.core.lazy import cached_property
 from dpscope.core.precision import drafting
 from dpscope.core.steps import sampling_rate_of, steps_from_batches
 from dpscope.mechanisms import Assumptions, Run, loss_of

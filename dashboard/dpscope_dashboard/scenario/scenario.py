@@ -2,11 +2,11 @@
 
 import dataclasses
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any
 
 from dpscope import Mechanism
 from dpscope.core import parameters
+from dpscope.core.lazy import cached_property
 from dpscope.core.precision import drafting
 from dpscope.mechanisms import loss_of
 from dpscope.reconstruction.catalogue import PATIENTS

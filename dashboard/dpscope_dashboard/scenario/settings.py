@@ -1,11 +1,11 @@
 """How a group of settings is declared. Links, files, controls and notices all derive from that."""
 
 import dataclasses
-import functools
 from collections.abc import Callable, Hashable, Mapping
 from dataclasses import dataclass
 from typing import Any, NamedTuple, Self, TypeVar
 
+from dpscope.core.lazy import cached_property
 from dpscope.core.parameters import Parameter, Rule
 
 T = TypeVar("T")
@@ -62,13 +62,13 @@ class Settings:
         """With some fields set. A subclass may keep others in step with them."""
         return dataclasses.replace(self, **values)
 
-    @functools.cached_property
+    @cached_property
     def texts(self) -> dict[str, str]:
         """Every setting by its key, as a link spells it."""
         settings = declared(type(self))
         return {key: spelt(getattr(self, setting.field)) for key, setting in settings.items()}
 
-    @functools.cached_property
+    @cached_property
     def departures(self) -> dict[str, str]:
         """Those of `texts` that a link must hold, because they are not the default."""
         settings = declared(type(self))

@@ -1,33 +1,42 @@
 """The live component's private routes."""
 
-import json
+import asyncio
 import re
 from collections.abc import Awaitable, Callable
 from importlib.resources import files
 from importlib.util import find_spec
 
-import orjson
 from starlette.concurrency import run_in_threadpool
-from starlette.requests import ClientDisconnect, Request
+from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
 from starlette.routing import BaseRoute, Mount, Route
 from starlette.staticfiles import StaticFiles
 from starlette.types import Scope
 
 from dpscope_assets import ASSETS
-from dpscope_dashboard.server.frame_queue import FrameQueue
+from dpscope_dashboard.server.bodies import (
+    RefusedError,
+    Unpacker,
+    chunks,
+    declared_size,
+    link_and_change,
+)
+from dpscope_dashboard.server.drawing import AbandonedError, Drawing, Order
+from dpscope_dashboard.session.session import Session
 from dpscope_dashboard.session.sessions import Sessions
 from dpscope_dashboard.ui import uploads
-from dpscope_dashboard.ui.changes import Change
-from dpscope_dashboard.ui.frame import draw
 from dpscope_dashboard.ui.nodes import STATIC
-from dpscope_dashboard.ui.page import Pages
+from dpscope_dashboard.ui.page import Pages, Receiver
 
 MAX_REQUEST_BYTES = 32_768
 """Room for a link, and for another in a change."""
 TOKEN_HEADER = "X-Dpscope-Viewer"
 KEPT_HEADER = "X-Dpscope-Kept"
 """The keys of the work of which the browser has a copy."""
+BASE_HEADER = "X-Dpscope-Base"
+"""Asks for the difference from the frame that it names."""
+LARGE_UPLOAD = 2**24
+"""Larger ones are decoded one at a time, and smaller ones two at a time beside them."""
 RECORDS = "records"
 """The purpose of an upload that names none."""
 _FLUSH = {} if find_spec("uvloop") else {"Connection": "close"}
@@ -46,30 +55,41 @@ class _Revalidated(StaticFiles):
         return response
 
 
-class _RefusedError(Exception):
-    def __init__(self, status: int, message: str) -> None:
-        self.status, self.message = status, message
-
-
-def live_routes(pages: Pages) -> list[BaseRoute]:
-    sessions, queue = Sessions(), FrameQueue()
+def live_routes(pages: Pages, drawing: Drawing) -> list[BaseRoute]:
+    sessions = Sessions()
     receivers = {RECORDS: uploads.data_receiver(pages, sessions.room)}
     receivers |= uploads.copy_receivers(pages)
     for page in pages.values():
         receivers |= page.receivers
+    small_lane, large_lane = asyncio.Semaphore(2), asyncio.Semaphore(1)
+
+    async def order_in(request: Request) -> tuple[Order, Session]:
+        if (name := request.path_params["page"]) not in pages:
+            raise RefusedError(404, "There is no such page.")
+        session = sessions.get(_token(request)) if TOKEN_HEADER in request.headers else Session()
+        body = b"".join([chunk async for chunk in chunks(request, MAX_REQUEST_BYTES)])
+        return Order(name, *link_and_change(body), request.is_disconnected), session
 
     async def frame(request: Request) -> Response:
-        if (name := request.path_params["page"]) not in pages:
-            raise _RefusedError(404, "There is no such page.")
-        session = sessions.get(_token(request)) if TOKEN_HEADER in request.headers else None
-        link, change = _parse(await _body(request, MAX_REQUEST_BYTES))
-        kept = set(request.headers.get(KEPT_HEADER, "").split())
-        if session and kept - {work.key for work in session.all_work}:
-            raise _RefusedError(409, "Send the copies of this tab’s work first.")
-        drawn = await queue.run(lambda: draw(pages, name, link, change, session))
-        # The standard library would take a tenth of the frame's time to write its numbers.
-        content = orjson.dumps(drawn, option=orjson.OPT_SERIALIZE_NUMPY)
-        return Response(content, media_type="application/json", headers=_FLUSH)
+        order, session = await order_in(request)
+        if set(request.headers.get(KEPT_HEADER, "").split()) - {work.key for work in session.kept}:
+            raise RefusedError(409, "Send the copies of this tab’s work first.")
+        asked, content = order.change, await drawing.frame(order, session)
+        headers = _FLUSH | (
+            {"X-Dpscope-Drawn": order.change.value}
+            if order.change and order.change != asked
+            else {}
+        )
+        if (base := request.headers.get(BASE_HEADER)) is None:
+            return Response(content, media_type="application/json", headers=headers)
+        difference = drawing.tab_of(session).sent.difference(content, base)
+        return Response(difference, media_type="text/plain", headers=headers)
+
+    async def newer(request: Request) -> Response:
+        order, session = await order_in(request)
+        if order.change and re.fullmatch(r"[0-9]{1,9}", order.change.value):
+            drawing.tab_of(session).supersede(order.page, order.change)
+        return Response(status_code=204, headers=_FLUSH)
 
     async def upload(request: Request) -> Response:
         """The frame that follows, with the same ticket, tells the viewer how it went."""
@@ -78,15 +98,31 @@ def live_routes(pages: Pages) -> list[BaseRoute]:
             raise ValueError(f"The purpose of an upload must be {' or '.join(receivers)}.")
         session.arrivals.pop(ticket, None)
         try:
-            files = _files(await _body(request, receiver.most_bytes))
-        except _RefusedError:
-            uploads.leave(uploads.refused(receiver.too_large), session, ticket)
+            problem = await receive(request, receiver, session, ticket)
+        except RefusedError as refusal:
+            if refusal.status == 413:
+                uploads.leave(uploads.refused(receiver.too_large), session, ticket)
             raise
-        problem = await run_in_threadpool(uploads.receive, receiver, files, session, ticket)
+        except ValueError as error:
+            uploads.leave(uploads.refused(problem := str(error)), session, ticket)
         return JSONResponse({"error": problem}, status_code=400 if problem else 200)
+
+    async def receive(
+        request: Request, receiver: Receiver, session: Session, ticket: str
+    ) -> str | None:
+        size, unpacker = declared_size(request, receiver.most_bytes), Unpacker()
+        with sessions.reserving(session, size):
+            async for chunk in chunks(request, size):
+                unpacker.add(chunk)
+            async with large_lane if size > LARGE_UPLOAD else small_lane:
+                if await request.is_disconnected():
+                    raise AbandonedError
+                given = receiver, unpacker.files(), session, ticket
+                return await run_in_threadpool(uploads.receive, *given)
 
     return [
         Route("/dpscope/frame/{page}", _refusing(frame), methods=["POST"]),
+        Route("/dpscope/newer/{page}", _refusing(newer), methods=["POST"]),
         Route("/dpscope/upload", _refusing(upload), methods=["POST"]),
         Mount("/dpscope/static", _Revalidated(directory=STATIC)),
         Mount("/dpscope/assets", _Revalidated(directory=ASSETS)),
@@ -98,12 +134,12 @@ def _refusing(handler: Handler) -> Handler:
     async def handle(request: Request) -> Response:
         try:
             return await handler(request)
-        except _RefusedError as refusal:
+        except RefusedError as refusal:
             return _refuse(refusal.status, refusal.message)
         except ValueError as error:
             return _refuse(400, str(error))
-        except ClientDisconnect:
-            return _refuse(400, "The request was cut short.")
+        except AbandonedError:
+            return _refuse(503, "dpscope is stopping.")
 
     return handle
 
@@ -112,54 +148,6 @@ def _token(request: Request) -> str:
     if not re.fullmatch("[0-9a-f]{32}", token := request.headers.get(TOKEN_HEADER, "")):
         raise ValueError(f"The header {TOKEN_HEADER} must be 32 hexadecimal digits.")
     return token
-
-
-async def _body(request: Request, limit: int) -> bytearray:
-    """In memory. Starlette's own forms would spool a large upload to disk."""
-    refusal = _RefusedError(413, f"The request is over {limit:,} bytes.")
-    if int(request.headers.get("content-length", 0)) > limit:
-        raise refusal
-    body = bytearray()
-    async for chunk in request.stream():
-        body += chunk
-        if len(body) > limit:
-            raise refusal
-    return body
-
-
-def _files(body: bytearray) -> list[tuple[str, bytes]]:
-    """One line of JSON with each file's name and size, and then their contents."""
-    start = body.find(b"\n") + 1
-    manifest, files = _json(body[:start]), []
-    for entry in manifest if isinstance(manifest, list) else [None]:
-        match entry:
-            case [str(name), int(size)] if size >= 0:
-                files.append((name, bytes(memoryview(body)[start : start + size])))
-                start += size
-            case _:
-                raise ValueError("The upload must list each file's name and size.")
-    if start != len(body) or not files:
-        raise ValueError("The upload does not match its list of files.")
-    return files
-
-
-def _json(text: bytearray) -> object:
-    try:
-        return json.loads(text)
-    except (ValueError, RecursionError):
-        raise ValueError("The request is not valid JSON.") from None
-
-
-def _parse(body: bytearray) -> tuple[str, Change | None]:
-    match _json(body):
-        case {"link": str(link), "change": None}:
-            return link, None
-        case {
-            "link": str(link),
-            "change": {"kind": str(kind), "name": str(name), "value": str(value)},
-        }:
-            return link, Change(kind, name, value)
-    raise ValueError("The request needs a link, and a change with a kind, a name and a value.")
 
 
 def _refuse(status: int, message: str) -> Response:

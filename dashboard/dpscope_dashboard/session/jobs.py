@@ -8,8 +8,9 @@ from concurrent import futures
 from dataclasses import dataclass
 from typing import Any, Generic, TypeVar
 
-from dpscope.core.progress import Progress
+from dpscope.core.progress import Progress, watched
 from dpscope_dashboard.session import priority
+from dpscope_dashboard.session.reach import touch
 
 T = TypeVar("T")
 
@@ -86,8 +87,12 @@ class Jobs:
         self._jobs: OrderedDict[Hashable, _Job] = OrderedDict()
         self._lock = threading.Lock()
 
+    def __contains__(self, key: Hashable) -> bool:
+        return key in self._jobs
+
     def poll(self, key: Hashable, work: Callable[[Progress], T]) -> Status[T]:
         """Equal keys share one job. An error other than a `ValueError` is raised here, once."""
+        touch()
         now = time.monotonic()
         with self._lock:
             job = self._jobs.setdefault(key, _Job(now, now, Status()))
@@ -127,6 +132,10 @@ class Jobs:
             for key in [key for key in self._jobs if isinstance(key, tuple) and name in key]:
                 del self._jobs[key]
 
+    def discard(self, key: Hashable) -> None:
+        with self._lock:
+            self._jobs.pop(key, None)
+
     def clear(self) -> None:
         with self._lock:
             self._jobs.clear()
@@ -136,7 +145,7 @@ class Jobs:
             del self._jobs[key]
 
     def _run(self, key: Hashable, job: _Job, work: Callable[[Progress], Any]) -> None:
-        def progress(share: float) -> None:
+        def progress(share: float | None) -> None:
             priority.give_way()
             with self._lock:
                 if self._jobs.get(key) is not job or job.status.cancelled:
@@ -144,12 +153,15 @@ class Jobs:
                 if CLOSING.is_set() or time.monotonic() - job.last_asked > self.patience:
                     del self._jobs[key]
                     raise _StoppedError
-                job.status = Status(progress=share)
+                if share is not None:
+                    job.status = Status(progress=share)
 
         priority.begin(gives_way=self.gives_way)
         try:
             progress(0)
-            job.status = Status(result=work(progress), progress=1)
+            with watched(progress):
+                result = work(progress)
+            job.status = Status(result=result, progress=1)
         except ValueError as error:
             job.status = Status(error=error.with_traceback(None))
         except _StoppedError:

@@ -6,10 +6,10 @@ import time
 from contextvars import ContextVar
 
 CALM = threading.Event()
-"""Set while no frame is being drawn or waiting its turn."""
+"""Set while no frame is being drawn in this process, and none is waiting its turn."""
 CALM.set()
-PAUSE_RATIO = 9
-"""A job pauses for at most this many times as long as it has worked, so it never starves."""
+PAUSE_RATIO = 3
+"""A job pauses for at most this many times as long as it has worked, so it keeps a quarter."""
 LONGEST_PAUSE = 3
 """In seconds."""
 _WORKING_SINCE: ContextVar[float | None] = ContextVar("working_since", default=None)

@@ -2,10 +2,10 @@
 
 import contextlib
 from dataclasses import dataclass, field
-from functools import cached_property
 from typing import TYPE_CHECKING
 
 from dpscope import Records
+from dpscope.core.lazy import cached_property
 from dpscope.reconstruction.caveats import kept_warnings
 from dpscope.records.messages import is_warning
 from dpscope_dashboard.scenario.columns import NO_LABEL, key_of

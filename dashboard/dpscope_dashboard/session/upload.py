@@ -9,7 +9,7 @@ from pathlib import PurePosixPath
 from typing import TYPE_CHECKING, Any, Self
 
 from dpscope import Records, SourceProfile
-from dpscope.core.progress import Progress
+from dpscope.core.progress import Progress, checkpoint
 from dpscope.reconstruction.caveats import kept_warnings
 from dpscope.reconstruction.profile import parse_profile
 from dpscope.records import read_records, read_table
@@ -79,7 +79,7 @@ class Upload:
             except ValueError as error:
                 name = shortened(repr(_title(files)))
                 raise ValueError(f"Cannot open the profile {name}: {error}") from None
-        upload = cls.of(_title(files), _contents(files))
+        upload = cls.of(_title(files), _contents(files, progress=checkpoint))
         if upload.table and len((table := upload.table.table).sheets) > 1:
             parts = Parts(files=files, kind="sheet", names=table.sheets, room=room)
             upload = dataclasses.replace(upload, parts=parts, part=table.sheet)

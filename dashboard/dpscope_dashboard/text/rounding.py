@@ -4,6 +4,10 @@ import functools
 import math
 from decimal import ROUND_CEILING, ROUND_FLOOR, ROUND_HALF_EVEN, Decimal
 
+import numpy as np
+
+from dpscope.core.arrays import Floats
+
 DIGITS = 3
 
 
@@ -26,6 +30,17 @@ def about(value: float) -> str:
 
 def percent_up(share: float) -> str:
     return _rounded(Decimal(str(share)).scaleb(2), ROUND_CEILING) + "%"
+
+
+def percents_up(shares: Floats) -> list[str]:
+    """For a chart's hover text: many shares at once, in percent.
+
+    >>> percents_up(np.array([0, 0.040201, 0.5, 1]))
+    ['0', '4.03', '50.1', '100']
+    """
+    scales = 10 ** (DIGITS - 1 - np.floor(np.log10(np.maximum(shares, 1e-12))))
+    units = np.ceil(shares * scales * (1 + 1e-12))
+    return [f"{percent:g}" for percent in np.minimum(100 * units / scales, 100).tolist()]
 
 
 def percent_down(share: float) -> str:

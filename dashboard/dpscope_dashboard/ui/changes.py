@@ -9,7 +9,7 @@ from urllib.parse import parse_qs
 from dpscope.core.parameters import BATCH_SIZE, STEPS, Choice, Parameter
 from dpscope_dashboard.scenario.choices import Choices
 from dpscope_dashboard.scenario.link import read_link, read_values
-from dpscope_dashboard.ui import slider, uploads
+from dpscope_dashboard.ui import slider, uploads, waiting
 from dpscope_dashboard.ui.controls import UPLOADED
 from dpscope_dashboard.ui.page import Action, Field, Page
 from dpscope_dashboard.ui.state import State
@@ -49,7 +49,7 @@ def meaning(change: Change, page: Page[Any], opening: Choices) -> Action:
             ACCEPT_LINK: lambda state: state,
             UPLOADED: partial(uploads.claim, text),
         }
-        if action := own.get(name) or page.actions.get(name):
+        if action := own.get(name) or page.actions.get(name) or waiting.ACTIONS.get(name):
             return action
     elif field := page.fields.get(name) or _plain_field(name, opening):
         rule, apply = field

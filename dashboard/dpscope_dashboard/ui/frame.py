@@ -8,7 +8,7 @@ from typing import Any, TypedDict
 from dpscope.core.precision import drafting
 from dpscope_dashboard.scenario.choices import Choices
 from dpscope_dashboard.scenario.link import read_link, write_link
-from dpscope_dashboard.session.page_work import KeptWork
+from dpscope_dashboard.session.reach import reaching
 from dpscope_dashboard.session.session import Session
 from dpscope_dashboard.ui import notices
 from dpscope_dashboard.ui.cards import echo
@@ -18,6 +18,7 @@ from dpscope_dashboard.ui.nodes import Node, element
 from dpscope_dashboard.ui.page import Pages
 from dpscope_dashboard.ui.refusals import in_page_words, show_refusal
 from dpscope_dashboard.ui.run_controls import run_controls
+from dpscope_dashboard.ui.slow_answers import body_in_time
 from dpscope_dashboard.ui.state import State
 
 
@@ -39,8 +40,12 @@ def draw(
     link: str,
     change: Change | None = None,
     session: Session | None = None,
+    patience: float | None = None,
 ) -> Frame:
-    """Raise `ValueError` only for a change that no control of the page could have sent."""
+    """Raise `ValueError` only for a change that no control of the page could have sent.
+
+    Answers that take more than `patience` seconds move to a job.
+    """
     link = link.encode(errors="backslashreplace").decode()  # A faulty one is sent back.
     page, (before, problems) = pages[name], read_link(link, pages.opening)
     state = State(before, session or Session(), page.settings, titles=pages.titles)
@@ -56,26 +61,31 @@ def draw(
         else:
             notice = notices.notice_of(change, before, state.choices, page.irreversible)
             problems = problems if only_looked else []
-    with drafting(is_drag) as draft:
-        body = _link_problems(problems) if problems else page.body(state)
+    link = link if problems else write_link(state.choices)
+    with drafting(is_drag) as draft, reaching() as reach:
+        if problems:
+            body = _link_problems(problems)
+        elif patience is None:
+            body = page.body(state)
+        else:
+            body = body_in_time(page, state, (name, link), patience)
         header = page.header(state)
     controls = (
         page.controls(state) if page.controls else run_controls(state, page.boxes, page.tools)
     )
     bars = [] if problems else [each.bar(state, name, header) for each in pages.companions]
     parts = header, echo(body), controls, body, *filter(None, bars)
-    tree = element("div.page", *parts, data_draft=draft.is_coarse)
-    work = () if is_drag else state.session.all_work
+    tree = element("div.page", *parts, data_draft=draft.is_coarse or reach.unfinished)
     if change and refusal:
         show_refusal(tree, change.name, refusal)
     is_chosen = change is not None and change.kind == "text" and not problems
     return Frame(
-        link=link if problems else write_link(state.choices),
+        link=link,
         tree=tree,
         notice=notice,
         only_looked=only_looked,
         new_place=is_chosen and _places(before) != _places(state.choices),
-        kept={each.key: each.saved() for each in work if isinstance(each, KeptWork)},
+        kept={} if is_drag else {each.key: each.saved() for each in state.session.kept},
     )
 
 

@@ -2,10 +2,10 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from functools import cached_property
 from typing import Any, Generic, Self, TypeVar
 
 from dpscope import SourceProfile
+from dpscope.core.lazy import cached_property
 from dpscope_dashboard.answers.answers import Answers
 from dpscope_dashboard.scenario.choices import Choices
 from dpscope_dashboard.scenario.scenario import Scenario

@@ -7,8 +7,10 @@ from typing import Any
 import orjson
 
 from dpscope.core.documents import MAX_BYTES
+from dpscope.core.progress import watched
 from dpscope.records.limits import MAX_INPUT_BYTES
 from dpscope_dashboard.answers.data import with_data
+from dpscope_dashboard.session.jobs import CLOSING
 from dpscope_dashboard.session.own_exports import refuse_exports
 from dpscope_dashboard.session.page_work import KeptWork
 from dpscope_dashboard.session.scenario_file import is_scenario, read_scenario
@@ -25,15 +27,15 @@ NAMES_BYTES = 2**26
 _TAB = "reconstruction_tab"
 
 
-def data_receiver(pages: Pages, room: Callable[[], int]) -> Receiver:
-    """`room` says how many more bytes of records the server can hold."""
+def data_receiver(pages: Pages, room: Callable[[Session], int]) -> Receiver:
+    """`room` says how many more bytes of records the server can hold for a session."""
 
     def read(files: Files, session: Session) -> Arrival:
         refuse_exports(files)
         if is_scenario(files):
             saved = read_scenario(*files[0], pages.opening, pages.kinds_of_work)
             return Arrival(lambda state: state.with_choices(saved.open_in(state.session)))
-        session.add(upload := Upload.read(files, room))
+        session.add(upload := Upload.read(files, partial(room, session)))
         return Arrival(partial(choose_data, name=upload.name, is_new=True))
 
     too_large = f"The upload is past the limit of {MAX_INPUT_BYTES // 2**30} GiB. Use a sample."
@@ -58,11 +60,17 @@ def copy_receivers(pages: Pages) -> dict[str, Receiver]:
 def receive(receiver: Receiver, files: Files, session: Session, ticket: str = "") -> str | None:
     """Read an upload, and leave the result for the frame with its ticket. Returns any problem."""
     try:
-        arrival = receiver.read(files, session)
+        with watched(_unless_closing):
+            arrival = receiver.read(files, session)
     except ValueError as error:
         arrival = refused(str(error))
     leave(arrival, session, ticket)
     return arrival.problem
+
+
+def _unless_closing(_: float | None) -> None:
+    if CLOSING.is_set():
+        raise ValueError(CUT_SHORT)
 
 
 def leave(arrival: Arrival, session: Session, ticket: str) -> None:

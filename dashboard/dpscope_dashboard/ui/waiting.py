@@ -15,7 +15,9 @@ from dpscope_dashboard.ui.state import State
 def stand_in(title: str, status: Status[Any], note: str = "") -> Node:
     """`note` says what the wait is for."""
     if status.busy:
-        bar = element("progress", value=status.progress, aria_label="Progress", aria_busy=True)
+        bar = element(
+            "progress", value=status.progress or None, aria_label="Progress", aria_busy=True
+        )
         purpose = element("p.note", note) if note else None
         return panel(f"{title}…", bar, purpose, tool=button("Cancel", action="cancel"))
     if isinstance(status.error, MissingWeightsError):

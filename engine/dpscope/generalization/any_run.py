@@ -7,12 +7,12 @@ Every λ, split of β and threshold of the CVaR gives a valid bound; the search 
 
 import math
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
 from dpscope.core.arrays import Floats
 from dpscope.core.cache import CACHE
+from dpscope.core.lazy import cached_property
 from dpscope.generalization.search import least
 from dpscope.pld.chernoff import log_hockey_stick_factor
 from dpscope.pld.curve import DeltaCurve, chord_masses
@@ -54,6 +54,16 @@ def any_run_floor(loss: PrivacyLoss, size: int, beta: float) -> float:
     losses, masses, falls = _DominatingLaw.of(loss).points
     thresholds, excess = _excesses(losses + falls, masses)
     return size * float(np.min(thresholds + excess / beta))
+
+
+def rough_floor(loss: PrivacyLoss, size: int, beta: float) -> float:
+    """Less than `any_run_floor`, and far quicker: n·ψ of a loss that is passed with chance 2β."""
+    curve = loss.curves().remove
+    # The chord from one knot to the next gives the chance of a loss at the next or above.
+    growths = np.expm1(np.minimum(np.diff(curve.epsilons), 700))
+    chances = curve.deltas[:-1] - np.diff(curve.deltas) / growths
+    gain = float(curve.epsilons[max(np.argmax(chances < 2 * beta) - 1, 0)])
+    return size * (gain + math.expm1(-gain))
 
 
 @dataclass(frozen=True)

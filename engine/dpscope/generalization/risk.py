@@ -2,9 +2,9 @@
 
 import math
 from dataclasses import dataclass
-from functools import cached_property
 
 from dpscope.core.binary_kl import binary_kl, kl_upper_limit
+from dpscope.core.lazy import cached_property
 from dpscope.core.parameters import CONFIDENCE, POSTERIOR_KL, TRAINING_ERROR
 from dpscope.generalization.information import Bound, least_bound, max_information
 from dpscope.measures.information import information_leakage

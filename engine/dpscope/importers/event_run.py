@@ -3,13 +3,13 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any
 
 import numpy as np
 from scipy.special import binom
 
 from dpscope.core.errors import NotCoveredError
+from dpscope.core.lazy import cached_property
 from dpscope.importers.events import Release, Selection, Step
 from dpscope.importers.mixture import Mixture
 from dpscope.importers.saved_run import ACCOUNTANT, Finished, Given, SavedRun, span

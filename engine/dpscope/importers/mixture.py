@@ -2,12 +2,12 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from typing import ClassVar
 
 import numpy as np
 
 from dpscope.core.arrays import Floats
+from dpscope.core.lazy import cached_property
 from dpscope.mechanisms.phase import Phase
 from dpscope.mechanisms.relation import ADDED_OR_REMOVED, ZEROED, Relation
 from dpscope.mechanisms.sampling.scheme import Guarantee, Scheme, Topic

@@ -5,12 +5,12 @@ value. Priors have the axes (value, class, stack), and posteriors (value, output
 stack last, NumPy sums over the short axes quickly. Everything is in nats.
 """
 
-import functools
 from dataclasses import dataclass
 
 import numpy as np
 
 from dpscope.core.arrays import TINY, Floats, Integers
+from dpscope.core.lazy import cached_property
 from dpscope.leakage.channels import datasets
 
 POSTERIOR_FLOOR = 1e-30
@@ -29,12 +29,12 @@ class Cells:
     """The record's value in each dataset."""
     record: int
 
-    @functools.cached_property
+    @cached_property
     def counts(self) -> Floats:
         """The number of datasets in each cell, as a stack of one."""
         return self.gather(np.ones(len(self.classes)))
 
-    @functools.cached_property
+    @cached_property
     def uniform(self) -> Floats:
         return self.counts / len(self.classes)
 

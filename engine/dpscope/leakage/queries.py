@@ -1,12 +1,12 @@
 """Questions about binary records whose answer depends only on how many of them are 1."""
 
-import functools
 from dataclasses import dataclass
 
 import numpy as np
 
 from dpscope.core.arrays import Floats, Integers
 from dpscope.core.errors import NotCoveredError
+from dpscope.core.lazy import cached_property
 from dpscope.core.parameters import Choice, Parameter, check_fields
 from dpscope.leakage.channels import datasets
 
@@ -58,12 +58,12 @@ class Query:
     def outputs(self) -> int:
         return self.records + 1 if self.name == "count" else MODULI.get(self.name, 2)
 
-    @functools.cached_property
+    @cached_property
     def counts(self) -> Integers:
         """The number of ones in each dataset."""
         return np.asarray(datasets(self.record_sizes).sum(axis=1))
 
-    @functools.cached_property
+    @cached_property
     def answers(self) -> Integers:
         """The true answer, by count."""
         counts = np.arange(self.records + 1)
@@ -75,13 +75,13 @@ class Query:
             return np.asarray(counts % self.outputs)
         raise NotCoveredError(f"The query {self.name} is not covered.")
 
-    @functools.cached_property
+    @cached_property
     def errors(self) -> Floats:
         """The distortion of each output, by count: the distance for a count, or else 0 or 1."""
         distances = abs(self.answers[:, None] - np.arange(self.outputs)).astype(np.float64)
         return distances if self.name == "count" else np.sign(distances)
 
-    @functools.cached_property
+    @cached_property
     def costs(self) -> Floats:
         """`errors`, weighted by the chance of each count under the uniform prior."""
         return self.errors * np.bincount(self.counts)[:, None] / len(self.counts)

@@ -1,5 +1,6 @@
 """The success of membership attacks, for any mechanism."""
 
+import functools
 from typing import overload
 
 import numpy as np
@@ -52,6 +53,15 @@ def best_guarantees(curve: DeltaCurve, fpr: Floats) -> tuple[Floats, Floats]:
 
     The first axis has two: the best on the trade-off curve's steep half, and on its flat half.
     """
+    epsilons, deltas, corner_fpr, corner_fnr = _corners(curve)
+    steep = len(corner_fpr) - np.searchsorted(corner_fpr, fpr)
+    flat = np.searchsorted(corner_fnr, fpr)
+    knots = np.stack([steep, flat])
+    return epsilons[knots], deltas[knots]
+
+
+@functools.lru_cache(maxsize=8)  # A frame reads one curve at several rates.
+def _corners(curve: DeltaCurve) -> tuple[Floats, Floats, Floats, Floats]:
     epsilons = np.append(curve.epsilons[curve.epsilons < LARGEST_EPSILON], LARGEST_EPSILON)
     deltas = np.append(curve.deltas[: len(epsilons) - 1], curve.at(epsilons[-1:]))
     # The lines of neighbouring knots cross at the corners (fpr, fnr) of the curve's steep half.
@@ -59,10 +69,7 @@ def best_guarantees(curve: DeltaCurve, fpr: Floats) -> tuple[Floats, Floats]:
     scaled_fpr = -np.diff(deltas) / np.expm1(np.diff(epsilons))
     corner_fpr = np.maximum.accumulate((scaled_fpr * np.exp(-epsilons[:-1]))[::-1])
     corner_fnr = np.maximum.accumulate(1 - deltas[:-1] - scaled_fpr)
-    steep = len(corner_fpr) - np.searchsorted(corner_fpr, fpr)
-    flat = np.searchsorted(corner_fnr, fpr)
-    knots = np.stack([steep, flat])
-    return epsilons[knots], deltas[knots]
+    return epsilons, deltas, corner_fpr, corner_fnr
 
 
 def _fnr_from_guarantees(epsilons: Floats, deltas: Floats, fpr: Floats) -> Floats:

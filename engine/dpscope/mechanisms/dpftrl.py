@@ -3,9 +3,9 @@
 import dataclasses
 import reprlib
 from dataclasses import KW_ONLY, dataclass
-from functools import cached_property
 
 from dpscope.core.errors import NotCoveredError
+from dpscope.core.lazy import cached_property
 from dpscope.core.parameters import (
     DATASET_SIZE,
     NOISE_MULTIPLIER,

@@ -3,13 +3,13 @@
 import dataclasses
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Protocol, overload
 
 import numpy as np
 from numpy.typing import NDArray
 
 from dpscope.core.arrays import Floats
+from dpscope.core.lazy import cached_property
 from dpscope.core.parameters import NOISE_MULTIPLIER, SAMPLING_RATE, STEPS, check_fields
 
 

@@ -3,12 +3,12 @@
 import dataclasses
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
 
 from dpscope.core.errors import NotCoveredError
+from dpscope.core.lazy import cached_property
 from dpscope.core.parameters import GROUP_SIZE, RUNS, check_fields
 from dpscope.core.steps import epochs_of, steps_from_rate
 from dpscope.mechanisms.base import Mechanism, checked

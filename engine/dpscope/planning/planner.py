@@ -2,9 +2,9 @@
 
 import dataclasses
 from collections.abc import Sequence
-from functools import cached_property
 from typing import Unpack, overload
 
+from dpscope.core.lazy import cached_property
 from dpscope.core.parameters import Choice
 from dpscope.mechanisms.correlated import Strategy
 from dpscope.mechanisms.tuning import LAWS

@@ -5,9 +5,9 @@ import dataclasses
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cached_property
 
 from dpscope.core.errors import NotCoveredError
+from dpscope.core.lazy import cached_property
 from dpscope.core.parameters import DATASET_SIZE, NOISE_MULTIPLIER, STEPS, Parameter, check_fields
 from dpscope.core.steps import passes, sampling_rate_of
 from dpscope.mechanisms import Assumptions, Mechanism, Run

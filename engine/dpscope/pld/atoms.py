@@ -3,11 +3,11 @@
 import math
 from abc import abstractmethod
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
 from dpscope.core.arrays import Array, Column, Floats
+from dpscope.core.lazy import cached_property
 from dpscope.pld.pairs import LogTails, Moments, Pair, Size, loss_excess
 
 SPARE_KNOTS = 256

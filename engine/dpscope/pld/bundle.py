@@ -8,11 +8,12 @@ characteristic functions of its rows are multiplied one by one.
 import dataclasses
 import math
 from dataclasses import dataclass
-from functools import cached_property, reduce
+from functools import reduce
 
 import numpy as np
 
 from dpscope.core.arrays import TINY, ULP, Array, Column, Floats
+from dpscope.core.lazy import cached_property
 from dpscope.pld import kernel
 from dpscope.pld.convolution import BULK, Layout
 from dpscope.pld.kernel import NEGLIGIBLE, Spectrum

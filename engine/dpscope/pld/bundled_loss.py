@@ -2,13 +2,13 @@
 
 import math
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any, NamedTuple, cast
 
 import numpy as np
 
 from dpscope.core.arrays import TINY, Column, Floats
 from dpscope.core.cache import CACHE
+from dpscope.core.lazy import cached_property
 from dpscope.pld.bundle import Bundle, TiltedBundle
 from dpscope.pld.bundled_pairs import Rows, gathered
 from dpscope.pld.chernoff import Sum, Term

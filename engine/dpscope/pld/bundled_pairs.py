@@ -4,12 +4,12 @@ import dataclasses
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 from scipy.special import gammaln, logsumexp
 
 from dpscope.core.arrays import Array, Column, Floats
+from dpscope.core.lazy import cached_property
 from dpscope.pld.fitted_grid import Uses
 from dpscope.pld.loss import MOMENT_ORDERS
 from dpscope.pld.pairs import QUADRATURE_MARGIN, LogTails, Moments, Pair, Size

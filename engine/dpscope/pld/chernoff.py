@@ -5,11 +5,12 @@ import math
 import operator
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from functools import cached_property, reduce
+from functools import reduce
 from typing import NamedTuple
 
 from dpscope.core.arrays import TINY, Array, Column
 from dpscope.core.backends.dispatch import backend_of
+from dpscope.core.lazy import cached_property
 from dpscope.pld.lattice import Lattice
 
 ORDER_RATIO = 1.4

@@ -109,7 +109,7 @@ class Removal(NamedTuple):
         """About: each step has some ten arrays."""
         knots = sum(tails.indices.nbytes for tails in self.grid.tails)
         cycle = self.composed.cycle.masses.nbytes if self.composed.cycle else 0
-        return 10 * knots + 3 * self.composed.losses.nbytes + cycle
+        return int(10 * knots + 3 * self.composed.losses.nbytes + cycle)
 
 
 def directions(parts: Sequence[Uses], tail: float, fineness: float = 1) -> list[Sum]:

@@ -7,7 +7,6 @@ So only the likely counts need terms of their own.
 
 import math
 from dataclasses import dataclass
-from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -15,6 +14,7 @@ from scipy.special import log_ndtr, ndtr, ndtri
 
 from dpscope.core.arrays import ULP, Array, Column, Floats
 from dpscope.core.cache import CACHE
+from dpscope.core.lazy import cached_property
 from dpscope.pld.pairs import LogTails, Moments, Pair, Size, loss_excess
 
 RARE = 1e-50

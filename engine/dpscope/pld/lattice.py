@@ -1,7 +1,6 @@
 """Privacy losses on a lattice, discretised so that they can only overstate δ."""
 
 from dataclasses import dataclass
-from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -9,6 +8,7 @@ import numpy as np
 from dpscope.core.arrays import TINY, ULP, Array, Column
 from dpscope.core.backends.dispatch import backend_of
 from dpscope.core.backends.rows import distinct
+from dpscope.core.lazy import cached_property
 from dpscope.pld.kernel import log_sum
 from dpscope.pld.pairs import LogTails, Pair
 

@@ -8,7 +8,7 @@ import math
 from abc import abstractmethod
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
-from functools import cached_property, reduce
+from functools import reduce
 from typing import ClassVar
 
 import numpy as np
@@ -16,6 +16,7 @@ from scipy.special import gammaln
 
 from dpscope.core.arrays import Array, Column, Floats
 from dpscope.core.backends.dispatch import backend_of
+from dpscope.core.lazy import cached_property
 from dpscope.core.precision import choose
 from dpscope.pld.groups import (
     DRAFT,

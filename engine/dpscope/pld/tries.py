@@ -6,12 +6,12 @@ turns that into a bound.
 
 import math
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 from scipy.special import exprel
 
 from dpscope.core.arrays import TINY, Floats
+from dpscope.core.lazy import cached_property
 from dpscope.pld.closed_forms import ROUNDING_MARGIN
 from dpscope.pld.loss import PrivacyLoss
 

@@ -4,7 +4,6 @@ import math
 import os
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from functools import cached_property
 from typing import TYPE_CHECKING, Any, TypeAlias, cast
 
 import numpy as np
@@ -14,6 +13,7 @@ from dpscope.core.arrays import Array, Integers
 from dpscope.core.backends.dispatch import torch_backend
 from dpscope.core.backends.numpy_backend import Backend
 from dpscope.core.errors import NotCoveredError
+from dpscope.core.lazy import cached_property
 from dpscope.core.parameters import MIN_RECORDS, SPACE
 from dpscope.reconstruction.backbone import find_weights
 from dpscope.records import Records

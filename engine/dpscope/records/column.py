@@ -1,6 +1,5 @@
 """One column of a table: its text, and what that gives under each role."""
 
-import functools
 from dataclasses import dataclass
 from typing import Any
 
@@ -11,6 +10,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from dpscope.core.arrays import Floats
+from dpscope.core.lazy import cached_property
 from dpscope.records.cells import Cells, as_mask, numbers_of, without_unit
 from dpscope.records.dates import Dates, counted_dates, date_readings
 from dpscope.records.messages import quoted
@@ -37,14 +37,14 @@ class Column:
         """How messages refer to it: by its quoted name, or by its number."""
         return quoted(self.heading) if self.heading else str(self.position + 1)
 
-    @functools.cached_property
+    @cached_property
     def gaps(self) -> NDArray[np.bool_]:
         if self.is_numeric or not self.cells.gaps.any():
             return self.cells.gaps
         words = as_mask(pc.is_in(pc.ascii_lower(self.cells.texts), WORDS_AMONG_TEXT))
         return self.cells.gaps & ~words
 
-    @functools.cached_property
+    @cached_property
     def missing(self) -> int:
         return int(self.gaps[self.cells.codes].sum())
 
@@ -57,13 +57,13 @@ class Column:
         """The number of different texts, without the missing ones."""
         return int((~self.gaps).sum())
 
-    @functools.cached_property
+    @cached_property
     def numbers(self) -> Floats:
         """For each distinct text. NaN where it is not a number."""
         texts = self.cells.texts
         return numbers_of(without_unit(texts) if self.has_unit else texts, self.mark)
 
-    @functools.cached_property
+    @cached_property
     def number_fault(self) -> str | None:
         """Why it cannot be a number, or None if it can."""
         if not (wrong := np.isnan(self.numbers) & ~self.cells.gaps).any():
@@ -79,7 +79,7 @@ class Column:
         """Whether each cell is a number without a unit, or is missing."""
         return self.is_numeric and not self.number_fault and not self.has_unit
 
-    @functools.cached_property
+    @cached_property
     def dates(self) -> Dates | str | None:
         """For each distinct text, or what spoils a column of dates, or None if it is not one."""
         present = ~self.cells.gaps

@@ -13,6 +13,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import IO, cast
 
+from dpscope.core.lazy import cached_property
 from dpscope.records import limits
 from dpscope.records.messages import RefusalError, reading
 
@@ -46,13 +47,13 @@ class File:
     size: int
     open_stored: Callable[[], IO[bytes]]
 
-    @functools.cached_property
+    @cached_property
     def parts(self) -> list[str]:
         """The folders and the base name, spelled alike whichever system wrote them."""
         parts = re.split(r"[/\\]", unicodedata.normalize("NFC", self.name))
         return [part for part in parts if part not in ("", ".", "..")] or [""]
 
-    @functools.cached_property
+    @cached_property
     def kind(self) -> str:
         if any(part.startswith((".", "~$")) or part == "__MACOSX" for part in self.parts):
             return "hidden"

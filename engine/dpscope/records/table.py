@@ -1,7 +1,6 @@
 """A table as it was read, with a role for each column."""
 
 import dataclasses
-import functools
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple, Self
@@ -9,6 +8,7 @@ from typing import NamedTuple, Self
 import numpy as np
 import pandas as pd
 
+from dpscope.core.lazy import cached_property
 from dpscope.records.column import Column
 from dpscope.records.columns import find_label
 from dpscope.records.messages import counted, is_warning, listed, quoted
@@ -62,7 +62,7 @@ class Table:
             for name, each in self.proposals.items()
         }
 
-    @functools.cached_property
+    @cached_property
     def frame(self) -> pd.DataFrame:
         """Numbers as floats, dates as datetimes, ids and ignored as text, the rest categorical."""
         values = {name: self.columns[name].values(role) for name, role in self.roles.items()}
@@ -72,7 +72,7 @@ class Table:
     def person_column(self) -> str | None:
         return next((name for name, role in self.roles.items() if role == "person"), None)
 
-    @functools.cached_property
+    @cached_property
     def people(self) -> People | None:
         if self.person_column is None:
             return None
@@ -86,7 +86,7 @@ class Table:
         cells = [column.cells for column in self.columns.values()]
         return sum(each.texts.nbytes + each.codes.nbytes + 8 * len(self) for each in cells)
 
-    @functools.cached_property
+    @cached_property
     def notes(self) -> tuple[str, ...]:
         """What was read, skipped or guessed. Warnings come last, and start with "Warning: "."""
         notes = list(self.reading_notes)

@@ -5,9 +5,9 @@ import json
 import math
 import re
 from dataclasses import dataclass
-from functools import cached_property
 from pathlib import Path
 
+from dpscope.core.lazy import cached_property
 from dpscope.planning.policy import Policy
 from dpscope.reconstruction.attacks.outcomes import Trial
 from dpscope_dashboard.answers.answers import Answers

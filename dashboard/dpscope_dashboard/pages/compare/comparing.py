@@ -3,13 +3,13 @@
 import contextlib
 import dataclasses
 from dataclasses import dataclass
-from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
 import dpscope
 from dpscope import Mechanism
+from dpscope.core.lazy import cached_property
 from dpscope.core.parameters import NOISE_MULTIPLIER, SCALE
 from dpscope.measures.berry_esseen import berry_esseen_bound, telling_copies
 from dpscope.measures.divergence import Gap, largest_gap

@@ -7,6 +7,7 @@ from functools import partial
 
 import dpscope
 from dpscope import Mechanism
+from dpscope.core.progress import counted_off
 from dpscope_dashboard.answers.accuracy import estimate_of_spec, source
 from dpscope_dashboard.answers.divergence_statements import UNSEEN
 from dpscope_dashboard.pages.compare.comparing import efficient, epsilon_of
@@ -45,6 +46,9 @@ def tab(state: CompareState) -> Node:
     entries = dict(zip(LETTERS, state.settings.shortlist, strict=False))
     problems = {letter: state.scenario.problem_with(spec) for letter, spec in entries.items()}
     built = {k: state.scenario.built(spec) for k, spec in entries.items() if not problems[k]}
+    for each in counted_off(built.values()):  # The slow part. All that follows finds it cached.
+        epsilon_of(each, state.scenario)
+        dpscope.advantage(each)
     costs = {
         letter: dpscope.delta_divergence(state.scenario.baseline_mechanism, each)
         for letter, each in built.items()

@@ -3,7 +3,7 @@
 import numpy as np
 
 from dpscope_dashboard.answers.answers import Answers
-from dpscope_dashboard.text.rounding import percent_setting, percent_up
+from dpscope_dashboard.text.rounding import percents_up
 from dpscope_dashboard.ui import style
 from dpscope_dashboard.ui.nodes import Figure
 
@@ -14,6 +14,8 @@ _LOG_RATES = np.append(
 _LINEAR_RATES = np.concatenate([[0, 0.001, 0.002, 0.005], np.arange(1, 101) / 100])
 _LINEAR_LABELS, _LOG_LABELS = (0.35, 0.7), (1e-3, 0.05)
 """The rates at which the curves are named, so far apart that the names never meet."""
+
+_HOVER = "At %{x:.4~%} false alarms: at most %{hovertext}% caught<extra></extra>"
 
 _LINEAR_AXIS = {"range": [0, 1.01], "tickformat": ".0%", "dtick": 0.5}
 _LOG_AXIS = {
@@ -27,10 +29,6 @@ _LOG_AXIS = {
 def tradeoff_figure(answers: Answers, *, log: bool = False) -> Figure:
     fpr, axis = (_LOG_RATES, _LOG_AXIS) if log else (_LINEAR_RATES, _LINEAR_AXIS)
     tpr, implied = answers.tpr(fpr), answers.implied_tpr(fpr)
-    hover = [
-        f"At {percent_setting(rate)} false alarms: at most {percent_up(caught)} caught"
-        for rate, caught in zip(fpr.tolist(), tpr.tolist(), strict=True)
-    ]
     first, second = np.searchsorted(fpr, _LOG_LABELS if log else _LINEAR_LABELS)
     free_side = "bottom right" if tpr[first] > (0.1 if log else 0.75) else "top left"
     traces = [
@@ -42,8 +40,9 @@ def tradeoff_figure(answers: Answers, *, log: bool = False) -> Figure:
             colour=style.RUN,
             fill="tonexty",
             fillcolor=style.tint(style.RUN),
-            hovertext=hover,
-            hoverinfo="text",
+            hovertext=percents_up(tpr),
+            hovertemplate=_HOVER,
+            hoverinfo="all",
         ),
         style.line(
             fpr, implied, name="Limit from ε and δ alone", colour=style.REFERENCE, dash="dash"

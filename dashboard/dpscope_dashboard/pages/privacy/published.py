@@ -1,9 +1,9 @@
 """Published runs, and which accountant gives the ε that each reports."""
 
-import functools
 import json
 from dataclasses import dataclass, field
 
+from dpscope.core.lazy import cached_property
 from dpscope.measures.reported import Reproduction, reproduce
 from dpscope_assets import ASSETS
 from dpscope_dashboard.scenario.run import TEXTBOOK
@@ -30,7 +30,7 @@ class Preset:
     stand_in: str = ""
     """A sentence on any setting that the source does not give."""
 
-    @functools.cached_property
+    @cached_property
     def reproduction(self) -> Reproduction:
         run = self.load(Scenario()).mechanism
         return reproduce(run, reported_epsilon=self.reported_epsilon, delta=self.delta)
@@ -41,7 +41,7 @@ class Preset:
             **self._settings, dataset_size=self.dataset_size or current.dataset_size
         )
 
-    @functools.cached_property
+    @cached_property
     def _settings(self) -> dict[str, object]:
         """All but the dataset's size. The page asks for them in every frame."""
         settings = TEXTBOOK | self.assumptions

@@ -2,11 +2,13 @@
 // the latest is sent; every other change is sent, in order. One channel serves the tab for as long
 // as it is open, so a change that is still on its way outlives a move to another page.
 
+import { LastFrame } from "./differences.js";
 import { keep, keptHeader, sendCopies } from "./kept.js";
 import { VIEWER } from "./upload.js";
 
 const RETRY_MS = 1000;
-const WORK_IS_MISSING = 409;
+const OVERTAKE_MS = 400;
+const [WORK_IS_MISSING, STOPPING] = [409, 503];
 const UNREACHABLE = "dpscope is not answering, so the answers below are out of date. Retrying…";
 
 export class Channel {
@@ -15,6 +17,9 @@ export class Channel {
   #handlers;
   #queue = [];
   #sending = false;
+  /** When the server last heard of a slider's position. */
+  #toldAt = 0;
+  #last = new LastFrame();
 
   constructor(link, handlers) {
     this.link = link;
@@ -33,19 +38,16 @@ export class Channel {
   /** A change of null asks for a fresh frame of the same settings. */
   send(page, change) {
     const waiting = this.#queue.length > (this.#sending ? 1 : 0) && this.#queue.at(-1).change;
-    if (
-      [waiting, change].every((each) => each?.kind === "slider") &&
-      waiting.name === change.name
-    ) {
-      this.#queue.pop();
-    }
+    if (isSameSlider(waiting, change)) this.#queue.pop();
     this.#queue.push({ page, change });
+    if (this.#sending) this.#overtake({ page, change });
     this.#pump();
   }
 
   async #pump() {
     if (this.#sending || this.idle) return;
     this.#sending = true;
+    this.#toldAt = performance.now();
     const request = { link: this.link, ...this.#queue[0] };
     const reply = await this.#exchange(request);
     this.#sending = false;
@@ -55,6 +57,8 @@ export class Channel {
       return;
     }
     this.#queue.shift();
+    const next = this.#queue[0]?.change;
+    if (isSameSlider(request.change, next) && next.value === reply.drawn) this.#queue.shift();
     this.link = reply.link ?? this.link;
     keep(reply.kept);
     this.#pump(); // The server works on the next frame while this one is painted.
@@ -62,24 +66,45 @@ export class Channel {
     else this.#handlers.onFrame(reply, request);
   }
 
+  /** On a busy server, a frame that is still waiting takes the slider's newer position. */
+  #overtake({ page, change }) {
+    const [sent] = this.#queue;
+    if (this.#queue.length !== 2 || !isSameSlider(sent.change, change)) return;
+    if (performance.now() - this.#toldAt < OVERTAKE_MS) return;
+    this.#toldAt = performance.now();
+    post("newer", { page, link: "", change }).catch(() => {});
+  }
+
   /** A frame, an error, or null if the server could not be reached. */
-  async #exchange({ page, link, change }) {
-    const post = (headers) =>
-      fetch(new URL(`../frame/${encodeURIComponent(page)}`, import.meta.url), {
-        method: "POST",
-        headers: { "Content-Type": "application/json", ...VIEWER, ...headers },
-        body: JSON.stringify({ link, change }),
-      });
+  async #exchange(request) {
+    const base = { "X-Dpscope-Base": this.#last.name };
     try {
-      let response = await post(keptHeader());
+      let response = await post("frame", request, { ...base, ...keptHeader() });
       if (response.status === WORK_IS_MISSING) {
         await sendCopies();
-        response = await post();
+        response = await post("frame", request, base);
       }
+      if (response.ok) {
+        const drawn = response.headers.get("X-Dpscope-Drawn");
+        return { ...this.#last.update(await response.text()), drawn };
+      }
+      if (response.status === STOPPING) return null;
       const error = `dpscope could not work out these settings (HTTP ${response.status}).`;
       return await response.json().catch(() => ({ error }));
     } catch {
       return null;
     }
   }
+}
+
+function isSameSlider(first, second) {
+  return [first, second].every((each) => each?.kind === "slider") && first.name === second.name;
+}
+
+function post(route, { page, link, change }, headers) {
+  return fetch(new URL(`../${route}/${encodeURIComponent(page)}`, import.meta.url), {
+    method: "POST",
+    headers: { "Content-Type": "application/json", ...VIEWER, ...headers },
+    body: JSON.stringify({ link, change }),
+  });
 }

@@ -17,6 +17,7 @@ export function sketch(chart, { data, layout }) {
   const area = chart.querySelector(".nsewdrag");
   if (!area || !layout.xaxis?.range || !layout.yaxis?.range) return false;
   const [width, height] = ["width", "height"].map((side) => Number(area.getAttribute(side)));
+  if (!(width > 0 && height > 0)) return false;
   const [across, up] = [layout.xaxis, layout.yaxis].map(shareOf);
   const groups = data.map((_, place) => chart.querySelector(`.scatterlayer > .trace${place}`));
   const curves = data.map((trace) =>

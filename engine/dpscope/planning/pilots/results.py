@@ -4,12 +4,12 @@ import dataclasses
 import math
 from collections import defaultdict
 from dataclasses import dataclass
-from functools import cached_property
 from statistics import fmean
 from typing import NamedTuple
 
 import numpy as np
 
+from dpscope.core.lazy import cached_property
 from dpscope.core.parameters import (
     BATCH_SIZE,
     DATASET_SIZE,

@@ -2,7 +2,6 @@
 
 import contextlib
 from dataclasses import KW_ONLY, dataclass
-from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -10,6 +9,7 @@ from numpy.typing import ArrayLike
 
 from dpscope.core.arrays import Floats
 from dpscope.core.errors import NotCoveredError
+from dpscope.core.lazy import cached_property
 from dpscope.core.parameters import CONFIDENCE, FPR, Switch, check_fields
 from dpscope.measures.attack_risk import advantage, tradeoff
 from dpscope.mechanisms import Mechanism
