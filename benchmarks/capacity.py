@@ -77,7 +77,7 @@ async def capacity(address):
         peak = max(peak, rate)
         if slowest < LONGEST_REPLY:
             return viewers, peak
-        viewers = math.floor(0.94 * viewers)
+        viewers = math.floor(0.96 * viewers)
 
 
 async def profiles(address, finished):

@@ -201,7 +201,7 @@ KEEP_SKETCHES = """() => {
 
 
 @pytest.mark.parametrize(
-    ("path", "charts"), [("", 2), ("?axes=log", 2), ("reconstruction", 2), ("generalization", 1)]
+    ("path", "charts"), [("", 2), ("?axes=log", 2), ("reconstruction", 2), ("privacy?epochs=52", 1)]
 )
 def test_a_sketch_in_a_drag_is_what_plotly_would_draw(visit, address, path, charts):
     page = visit(f"{address}/{path}", charts=charts)
@@ -217,3 +217,16 @@ def test_a_sketch_in_a_drag_is_what_plotly_would_draw(visit, address, path, char
     assert sketched != before
     for ours, theirs in zip(sketched, page.evaluate(OUTLINES), strict=True):
         assert ours == pytest.approx(theirs, abs=1)
+
+
+def test_a_drag_falls_back_to_plotly_when_its_markup_is_not_as_expected(visit):
+    page = visit()
+    page.evaluate(CHARTS_AT_REST)
+    move, before = grab(page, "Epochs"), page.evaluate(OUTLINES)
+    page.evaluate(KEEP_SKETCHES)
+    page.evaluate(
+        "for (const part of document.querySelectorAll('.nsewdrag')) part.removeAttribute('width')"
+    )
+    move(0.56)
+    page.wait_for_function("redraws >= 2")
+    assert (page.evaluate("rests.length"), page.evaluate(OUTLINES) != before) == (0, True)

@@ -1,7 +1,6 @@
 """Starting the dashboard: Streamlit, the live routes, and settings that keep it private."""
 
 import contextlib
-import gc
 import importlib
 import signal
 import threading
@@ -22,7 +21,7 @@ from dpscope_dashboard.server.drawing import Drawing
 from dpscope_dashboard.server.guard import WILDCARDS, SameOriginOnly
 from dpscope_dashboard.server.routes import live_routes
 from dpscope_dashboard.session.jobs import CLOSING
-from dpscope_dashboard.session.priority import favour_frames
+from dpscope_dashboard.session.priority import collect_seldom, favour_frames
 
 LOOPBACK = ("127.0.0.1", "::1", "localhost")
 MOST_WORKERS = 8
@@ -85,7 +84,7 @@ def serve(
         _close_on_signals()
         if is_shared:
             await drawing.workers.started()
-        gc.freeze()  # Collections then skip all that was loaded.
+        collect_seldom()
         name = "localhost" if host in WILDCARDS else f"[{host}]" if ":" in host else host
         url = f"http://{name}:{st.get_option('server.port')}"
         print(f"dpscope is at {url} (Ctrl+C stops it)", flush=True)

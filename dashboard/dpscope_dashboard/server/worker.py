@@ -4,7 +4,6 @@ It gets no upload and no token. It ends when the server closes its input, or die
 """
 
 import contextlib
-import gc
 import os
 import pickle
 import signal
@@ -14,6 +13,7 @@ from typing import BinaryIO
 
 import orjson
 
+from dpscope_dashboard.session.priority import collect_seldom
 from dpscope_dashboard.session.reach import reaching
 from dpscope_dashboard.ui.changes import Change
 from dpscope_dashboard.ui.frame import Frame, draw
@@ -53,7 +53,7 @@ def main() -> None:
     output = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)  # Whatever a library prints must not mix with the replies.
     reply_to(PAGES, next(iter(PAGES)), "", None)
-    gc.freeze()
+    collect_seldom()
     _send(output, b"")
     while header := sys.stdin.buffer.read(LENGTH.size):
         request = pickle.loads(sys.stdin.buffer.read(*LENGTH.unpack(header)))

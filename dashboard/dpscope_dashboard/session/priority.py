@@ -1,5 +1,6 @@
 """Frames come first, and background jobs get the time between them."""
 
+import gc
 import sys
 import threading
 import time
@@ -8,8 +9,8 @@ from contextvars import ContextVar
 CALM = threading.Event()
 """Set while no frame is being drawn in this process, and none is waiting its turn."""
 CALM.set()
-PAUSE_RATIO = 3
-"""A job pauses for at most this many times as long as it has worked, so it keeps a quarter."""
+PAUSE_RATIO = 5
+"""A job pauses for at most this many times as long as it has worked, so it keeps a sixth."""
 LONGEST_PAUSE = 3
 """In seconds."""
 _WORKING_SINCE: ContextVar[float | None] = ContextVar("working_since", default=None)
@@ -30,3 +31,9 @@ def give_way() -> None:
 def favour_frames() -> None:
     """A frame lets go of Python's lock at every array, and a job would keep it 5 ms each time."""
     sys.setswitchinterval(2e-4)
+
+
+def collect_seldom() -> None:
+    """Call this once all is loaded. The garbage collector would take a twentieth of each frame."""
+    gc.freeze()
+    gc.set_threshold(10_000)

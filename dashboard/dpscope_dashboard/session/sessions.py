@@ -28,7 +28,9 @@ class Sessions:
         threading.Thread(target=self._tidy, name="dpscope-sessions", daemon=True).start()
 
     def get(self, token: str) -> Session:
-        self.clear_idle()
+        known = self._sessions.get(token)
+        if known is None or time.monotonic() - known.last_used > IDLE_SECONDS:
+            self.clear_idle()
         with self._lock:
             session = self._sessions[token] = (
                 self._sessions.pop(token) if token in self._sessions else Session()

@@ -35,7 +35,7 @@ def element(selector: str, *children: Child, **attributes: str | float | bool | 
     named = {"class": classes} if classes else {}
     for name, value in attributes.items():
         if value is not None and value is not False:
-            named[name.rstrip("_").replace("_", "-")] = "true" if value is True else str(value)
+            named[_html_name(name)] = "true" if value is True else str(value)
     return {"tag": tag, "attributes": named, "children": [child or "" for child in children]}
 
 
@@ -43,6 +43,11 @@ def element(selector: str, *children: Child, **attributes: str | float | bool | 
 def _tag_and_classes(selector: str) -> tuple[str, str]:
     tag, *classes = selector.split(".")
     return tag, " ".join(f"dp-{name}" for name in classes)
+
+
+@functools.cache
+def _html_name(keyword: str) -> str:
+    return keyword.rstrip("_").replace("_", "-")
 
 
 def walk(node: Child) -> Iterator[Node]:

@@ -5,6 +5,7 @@ import math
 
 import numpy as np
 
+from dpscope.measures.epsilon import upper_epsilons
 from dpscope_dashboard.answers.solving import Solution
 from dpscope_dashboard.scenario.scenario import Scenario
 from dpscope_dashboard.text.rounding import exact
@@ -27,10 +28,18 @@ _LABELS = {
 def solving_figure(scenario: Scenario, solution: Solution) -> Figure:
     target, name = solution.target, solution.name
     values, now = (solution.value * _FACTORS).tolist(), getattr(scenario, name)
-    points = {}
+    runs = {}
     for value in sorted({*values, now} if values[0] <= now <= values[-1] else values):
         with contextlib.suppress(ValueError):  # Beyond a limit.
-            points[value] = target.measure(scenario.changed(**{name: value}).mechanism)
+            runs[value] = scenario.changed(**{name: value}).mechanism
+    points = {}
+    if target.name == "epsilon":
+        points = dict(
+            zip(runs, upper_epsilons([*runs.values()], delta=scenario.delta), strict=True)
+        )
+    for value in () if points else runs:
+        with contextlib.suppress(ValueError):  # Not covered.
+            points[value] = target.measure(runs[value])
     x, y = np.array(list(points)), np.array(list(points.values()))
     traces = [
         style.line(x, y, name=_LABELS[target.name], colour=style.RUN, curved=True),

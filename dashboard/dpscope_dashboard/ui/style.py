@@ -5,6 +5,7 @@ browser adds the theme's text and grid colours.
 """
 
 import math
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -90,6 +91,30 @@ def label(x: float, y: float, *, text: str, colour: str, side: str) -> dict[str,
     """A curve's name, beside one of its points. It is a trace, so that it follows a drag."""
     unseen = {"marker": {"size": 6, "opacity": 0}, "textfont": {"color": colour}}
     return marker(x, y, text=text, colour=colour, side=side) | unseen
+
+
+def labels(
+    x: Sequence[float],
+    y: Sequence[float],
+    texts: list[str],
+    *,
+    size: int,
+    side: str = "middle right",
+) -> dict[str, Any]:
+    """Figures beside some points. They are a trace, so that they follow a drag."""
+    unseen = label(0, 0, text="", colour=REFERENCE, side=side)
+    return unseen | {"x": list(x), "y": list(y), "text": texts, "textfont": {"size": size}}
+
+
+def rows_axis(names: list[str], *, size: int) -> dict[str, Any]:
+    """Named rows at 0, 1, … from the top. A drag cannot be sketched on an axis of categories."""
+    return {
+        "range": [len(names) - 0.5, -0.5],
+        "tickvals": list(range(len(names))),
+        "ticktext": names,
+        "tickfont": {"size": size},
+        "zeroline": False,
+    }
 
 
 def signed_areas(priors: Floats, gaps: Floats) -> list[dict[str, Any]]:

@@ -29,6 +29,7 @@ NEGLIGIBLE_DELTA = 1e-16
 SEARCH_STEPS = 14
 """Golden sections of ln λ. They narrow it 800 times, and κ is flat at its least."""
 ROUNDING_MARGIN = 1 + 1e-6
+_SHARES, _BEYOND = np.linspace(0, 1, KNOTS), np.arange(1, 33) / 32
 
 
 @CACHE.memoize
@@ -46,24 +47,17 @@ def any_run_bound(loss: PrivacyLoss, size: int, beta: float) -> float:
     return least(kappa, low, high, steps=SEARCH_STEPS) * ROUNDING_MARGIN
 
 
-@CACHE.memoize
 def any_run_floor(loss: PrivacyLoss, size: int, beta: float) -> float:
-    """A value that `any_run_bound` is not below, with no search: n·CVaR_β(ψ(L)) at λ = 0."""
+    """A value that `any_run_bound` is not below, with no search.
+
+    CVaR_β(L) is at least g, the least ε + δ(ε)/β. ψ is convex, and ψ(g) ≥ g − 1 + e^(−g) + λg²/2.
+    """
     if loss.mean() in (0, math.inf):
         return loss.mean()
-    losses, masses, falls = _DominatingLaw.of(loss).points
-    thresholds, excess = _excesses(losses + falls, masses)
-    return size * float(np.min(thresholds + excess / beta))
-
-
-def rough_floor(loss: PrivacyLoss, size: int, beta: float) -> float:
-    """Less than `any_run_floor`, and far quicker: n·ψ of a loss that is passed with chance 2β."""
     curve = loss.curves().remove
-    # The chord from one knot to the next gives the chance of a loss at the next or above.
-    growths = np.expm1(np.minimum(np.diff(curve.epsilons), 700))
-    chances = curve.deltas[:-1] - np.diff(curve.deltas) / growths
-    gain = float(curve.epsilons[max(np.argmax(chances < 2 * beta) - 1, 0)])
-    return size * (gain + math.expm1(-gain))
+    # The last δ is what the allowances come to, which the bound need not pay.
+    gain = float(np.min(curve.epsilons + (curve.deltas - curve.deltas[-1]) / beta))
+    return size * (gain + math.expm1(-gain)) + gain * math.sqrt(-2 * size * math.log(beta))
 
 
 @dataclass(frozen=True)
@@ -129,9 +123,9 @@ class _DominatingLaw:
 def _knots(curve: DeltaCurve, end: float) -> Floats:
     """Some of the curve's knots from 0 to `end`, and more beyond its last."""
     count = int(np.searchsorted(curve.epsilons, end))
-    picks = np.concatenate([np.linspace(1, count, KNOTS), np.geomspace(1, count, KNOTS)])
+    picks = np.concatenate([1 + (count - 1) * _SHARES, count**_SHARES])
     inside = curve.epsilons[np.unique(picks.astype(np.int64)) - 1]
-    beyond = np.linspace(inside[-1], end, 33)[1:] if count == len(curve.epsilons) else [end]
+    beyond = inside[-1] + (end - inside[-1]) * _BEYOND if count == len(curve.epsilons) else [end]
     return np.concatenate([inside, beyond])
 
 

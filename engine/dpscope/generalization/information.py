@@ -6,7 +6,7 @@ from typing import NamedTuple
 from dpscope.core.parameters import BETA, DATASET_SIZE
 from dpscope.core.steps import full_batches, largest_batch, passes
 from dpscope.generalization.any_batches import any_batches_bound
-from dpscope.generalization.any_run import any_run_bound, any_run_floor, rough_floor
+from dpscope.generalization.any_run import any_run_bound, any_run_floor
 from dpscope.generalization.fixed_batches import one_epoch_bound, published_bound
 from dpscope.generalization.poisson_batches import poisson_bound
 from dpscope.mechanisms import DPSGD, Mechanism, Run, as_run, record_loss_of
@@ -52,8 +52,7 @@ def least_bound(mechanism: Mechanism, *, dataset_size: int, beta: float) -> Boun
     loss, size, beta = _checked(mechanism, dataset_size, beta)
     others = Bounds(math.inf, *_for_training(mechanism, size, beta))
     rival = others.least.nats
-    floors = (floor(loss, size, beta) for floor in (rough_floor, any_run_floor))
-    if math.isfinite(rival) and any(rival < floor for floor in floors):
+    if math.isfinite(rival) and rival < any_run_floor(loss, size, beta):
         return others.least
     return others._replace(any_run=any_run_bound(loss, size, beta)).least
 

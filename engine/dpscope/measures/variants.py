@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from dpscope.core.errors import NotCoveredError
 from dpscope.core.parameters import NOISE_MULTIPLIER
-from dpscope.measures.epsilon import upper_epsilon
+from dpscope.measures.epsilon import upper_epsilon, upper_epsilons
 from dpscope.mechanisms import Run
 from dpscope.mechanisms.relation import Change
 from dpscope.mechanisms.sampling.fixed import FixedBatches
@@ -31,8 +31,9 @@ class Unsampled(NamedTuple):
 
 def epsilon_over_training(run: Run, steps: Iterable[int], *, delta: float) -> list[Spent]:
     """ε if training stopped after each of these numbers of steps."""
-    stopped = map(run.stopped_after, steps)
-    return [Spent(each.epochs, upper_epsilon(each, delta=delta)) for each in stopped]
+    *earlier, last = stopped = list(map(run.stopped_after, steps))
+    epsilons = [*upper_epsilons(earlier, delta=delta), upper_epsilon(last, delta=delta)]
+    return [Spent(each.epochs, epsilon) for each, epsilon in zip(stopped, epsilons, strict=True)]
 
 
 def microbatched_epsilon(run: Run, *, delta: float) -> float:

@@ -2,17 +2,18 @@
 
 import math
 
+import numpy as np
+
 from dpscope_dashboard.pages.privacy.wording import Accountant
 from dpscope_dashboard.ui import style
 from dpscope_dashboard.ui.nodes import Figure
-
-_FIGURE = {"showarrow": False, "xanchor": "left", "xshift": 4, "font": {"size": 16}}
 
 
 def accountants_figure(rows: list[Accountant], *, delta: str) -> Figure:
     tight, lower, *others = rows
     bars = [tight, *others]
     lengths = [row.epsilon if row.epsilon and math.isfinite(row.epsilon) else 0 for row in bars]
+    places = list(range(len(bars)))
     trace = {
         "type": "bar",
         "name": "ε",
@@ -22,10 +23,11 @@ def accountants_figure(rows: list[Accountant], *, delta: str) -> Figure:
                 if row.epsilon is not None and math.isfinite(row.epsilon)
                 else row.figure
                 for row in bars
-            ]
+            ],
+            "y": [row.name for row in bars],
         },
         "orientation": "h",
-        "y": [row.name for row in bars],
+        "y": places,
         "x": lengths,
         "marker": {
             "color": [style.RUN, *[style.REFERENCE] * len(others)],
@@ -35,18 +37,23 @@ def accountants_figure(rows: list[Accountant], *, delta: str) -> Figure:
     }
     impossible = lower.epsilon if lower.epsilon and math.isfinite(lower.epsilon) else 0
     # A figure stands clear of the dashed line, even where its bar ends short of it.
-    figures = [
-        {"text": row.figure, "x": max(length, impossible), "y": row.name, **_FIGURE}
-        for row, length in zip(bars, lengths, strict=True)
-    ]
-    line, has_line = style.rule(x=impossible), lower.epsilon is not None
-    label = style.rule_label(impossible, f"The true ε is {lower.figure}")
+    ends, top = [max(length, impossible) for length in lengths], -0.5
+    traces = [trace, style.labels(ends, places, [row.figure for row in bars], size=16)]
+    if lower.epsilon is not None:
+        across = np.full(2, impossible), np.array([len(bars) - 0.5, top])
+        said = f"The true ε is {lower.figure}"
+        traces += [
+            style.line(*across, name="", colour=style.REFERENCE, dash="dash"),
+            style.labels([impossible], [top], [said], size=13, side="top center"),
+        ]
     return style.figure(
-        [trace],
-        x={"range": [0, 1.15 * max(lengths) or 1], "title": style.title(f"ε at δ = {delta}")},
-        y={"autorange": "reversed", "tickfont": {"size": 15}},
+        traces,
+        x={
+            "range": [0, style.steady(1.15 * max(lengths))],
+            "title": style.title(f"ε at δ = {delta}"),
+        },
+        y=style.rows_axis([row.name for row in bars], size=15) | {"showgrid": False},
         margin={"l": 110, "r": 36, "t": 24, "b": 44},
         bargap=0.35,
-        shapes=[line] if has_line else [],
-        annotations=[label, *figures] if has_line else figures,
+        showlegend=False,
     )

@@ -6,14 +6,29 @@ const MOVING = ["x", "y", "text", "hovertext", "customdata", "meta"];
 /** All of a figure that a sketch cannot change. */
 export function frameOf({ data, layout }) {
   const still = (trace) =>
-    trace.type === "scatter"
+    trace.type === "scatter" || isRowOfBars(trace)
       ? Object.entries(trace).filter(([key]) => !MOVING.includes(key))
       : trace;
   return JSON.stringify([data.map(still), layout]);
 }
 
-/** Returns false if it takes Plotly to draw this figure. Each trace needs its place as `uid`. */
-export function sketch(chart, { data, layout }) {
+/**
+ * Returns false if it takes Plotly to draw this figure. So it does if Plotly's markup, which is
+ * private, is not as expected. Each trace needs its place as `uid`.
+ */
+export function sketch(chart, figure) {
+  try {
+    return moved(chart, figure);
+  } catch {
+    return false;
+  }
+}
+
+function isRowOfBars({ type, orientation, y, text }) {
+  return type === "bar" && orientation === "h" && !text && y.every((row, at) => row === at);
+}
+
+function moved(chart, { data, layout }) {
   const area = chart.querySelector(".nsewdrag");
   if (!area || !layout.xaxis?.range || !layout.yaxis?.range) return false;
   const [width, height] = ["width", "height"].map((side) => Number(area.getAttribute(side)));
@@ -35,6 +50,14 @@ export function sketch(chart, { data, layout }) {
     return fits;
   };
   const fitted = data.every((trace, place) => {
+    if (isRowOfBars(trace)) {
+      // Each is drawn as "M left,bottom V top H right V bottom Z".
+      const bars = [...chart.querySelectorAll(".barlayer .point > path")];
+      const outlines = bars.map((bar) => bar.getAttribute("d").split(/H[^V]*/));
+      const ends = outlines.map((halves, at) => halves.join(`H${width * across(trace.x[at])}`));
+      const isPlain = outlines.every((halves) => halves.length === 2);
+      return isPlain && bars.length === trace.x.length && set(bars, "d", ends);
+    }
     if (trace.type !== "scatter") return true;
     const [points, group] = [curves[place], groups[place]];
     const all = (selector) => [...group.querySelectorAll(selector)];
