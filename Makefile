@@ -2,8 +2,8 @@ PYTHON ?= python3
 BIN := .venv/bin
 BIOME := npx --yes @biomejs/biome@2.6.11
 BENCHMARKS := accountant truncated bins schedules limits checkpoint devices syncs profiles lab plans pilots leakage lessons start drag table_page schemes latency classroom memory
-# A copy without the release in its git history leaves this one out.
-BENCHMARKS += $(shell git cat-file -e 24deeef 2>/dev/null && echo against_release)
+# A copy without the release in its git history leaves these out.
+BENCHMARKS += $(shell git cat-file -e 24deeef 2>/dev/null && echo against_release capacity first_floor)
 
 .PHONY: run test lint format bench gpu
 

@@ -9,6 +9,7 @@ API. The one shim is in cold_epsilon.py, and says where the cache is.
 import argparse
 import io
 import json
+import math
 import os
 import statistics
 import subprocess
@@ -20,7 +21,7 @@ from collections import defaultdict
 from pathlib import Path
 from typing import NamedTuple
 
-from benchmarks import drag, start
+from benchmarks import drag, pointer, start
 from tests import harness
 from tests.cases import reference
 from tests.frames import nodes
@@ -28,11 +29,10 @@ from tests.frames import nodes
 ROOT = Path(__file__).resolve().parents[1]
 RELEASE = "24deeef"
 PACKAGES = ("engine", "dashboard", "assets")
-ROUNDS = 6
-ALLOWED = 1.05
-"""The most that a cold ε or a drag may take, as a multiple of the release's time."""
+ROUNDS = 3
 RUN = "sampling_rate=0.004&noise_multiplier=1.1&epochs=60"
 """Where each sweep starts, whatever run the tree opens with."""
+BASELINE = "baseline=dpsgd:0.004:0.6265:1"
 
 
 class Row(NamedTuple):
@@ -41,6 +41,9 @@ class Row(NamedTuple):
 
 
 COLD, FRAME, DRAG, COMMAND = "A cold ε", "A frame", "A drag", "A command"
+TAB, SLOWEST, MAP = "Another page", "The slowest tab", "A map"
+ALLOWED = {COLD: 1, DRAG: 1 / 1.5, SLOWEST: 1 / 2, MAP: 1 / 2}
+"""The most that each may take, as a multiple of 24deeef's time."""
 
 
 def unpack(revision, folder):
@@ -93,13 +96,25 @@ def frames(tree):
 
 def drags(tree):
     """Seconds between updates. The server is new, so that `frames` has cached nothing in it."""
-    with harness.dashboard(env=environment(tree)) as address, harness.chromium() as browser:
-        for slider in drag.SLIDERS:
-            with drag.opened(browser, f"{address}/?{RUN}", charts=2) as page:
-                rate = min(drag.sweep(page, slider.label).values())
-            if not rate:
-                raise RuntimeError(f"Dragging {slider.label} changed nothing in {tree}.")
-            yield Row(DRAG, slider.label), 1 / rate
+    charted = [each for each in drag.DRAGS if each[3]]
+    with harness.dashboard(env=environment(tree)) as address:
+        rates = pointer.rates(
+            (f"{address}/{name.removeprefix('explore')}?{RUN}&{BASELINE}&{link}", slider.label)
+            for _, name, link, _, slider in charted
+        )
+    for (label, name, _, _, slider), rate in zip(charted, rates, strict=True):
+        if not rate:
+            raise RuntimeError(f"Dragging {slider.label} changed nothing on {label} in {tree}.")
+        yield Row(DRAG if name == "explore" else TAB, f"{label}: {slider.label}"), 1 / rate
+    yield Row(SLOWEST, "Of the drags above"), 1 / min(rates)
+
+
+def maps(tree):
+    command = [sys.executable, "-P", Path(__file__).with_name("cold_map.py")]
+    yield (
+        Row(MAP, "100×100, on the CPU"),
+        float(subprocess.check_output(command, env=environment(tree))),
+    )
 
 
 def report(tree):
@@ -110,7 +125,7 @@ def report(tree):
 def measure(trees, rounds):
     """For each row, the seconds of each tree in every round."""
     times = defaultdict(lambda: {tree: [] for tree in trees})
-    for benchmark in (cold_epsilons, frames, drags, report):
+    for benchmark in (cold_epsilons, maps, frames, drags, report):
         for number in range(rounds):
             for tree in reversed(trees) if number % 2 else trees:
                 for row, seconds in benchmark(tree):
@@ -119,7 +134,11 @@ def measure(trees, rounds):
 
 
 def cell(row, seconds):
-    return f"{1 / seconds:.1f} a second |" if row.measure == DRAG else f"{1000 * seconds:,.2f} ms |"
+    return (
+        f"{1 / seconds:.1f} a second |"
+        if row.measure in (DRAG, TAB, SLOWEST)
+        else f"{1000 * seconds:,.2f} ms |"
+    )
 
 
 def main():
@@ -141,10 +160,10 @@ def main():
         spread = f"{min(ratios):.2f} to {max(ratios):.2f}"
         figures = cell(row, then), cell(row, now), f"{now / then:.2f} | {spread} |"
         print(f"| {row.measure} | {row.of} |", *figures)
-        if row.measure in (COLD, DRAG) and now / then > ALLOWED:
+        if now / then > ALLOWED.get(row.measure, math.inf):
             slower.append(f"{row.measure} ({row.of})")
     verdict = f"MISSED by: {'; '.join(slower)}" if slower else "met"
-    print(f"\nA ratio above 1 is slower. A cold ε or a drag may have {ALLOWED}: {verdict}")
+    print(f"\nA ratio above 1 is slower. The targets are {verdict}")
     return not slower
 
 

@@ -59,15 +59,19 @@ def request(address, path, body=None, **headers):
 @contextlib.contextmanager
 def chromium():
     """A headless browser that cannot look up any host."""
+    with (
+        sync_playwright() as playwright,
+        contextlib.closing(playwright.chromium.launch(**launch_options())) as browser,
+    ):
+        yield browser
+
+
+def launch_options():
     path = os.environ.get("CHROMIUM") or next(filter(None, map(shutil.which, BROWSERS)), None)
-    with sync_playwright() as playwright:
-        if path is None:  # Playwright's own build then serves.
-            subprocess.run([sys.executable, "-m", "playwright", "install", "chromium"], check=True)
-        flags = ["--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1", "--disable-quic"]
-        with contextlib.closing(
-            playwright.chromium.launch(executable_path=path, args=flags)
-        ) as browser:
-            yield browser
+    if path is None:  # Playwright's own build then serves.
+        subprocess.run([sys.executable, "-m", "playwright", "install", "chromium"], check=True)
+    flags = ["--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1", "--disable-quic"]
+    return {"executable_path": path, "args": flags}
 
 
 def wait_for_answers(page, charts=2):

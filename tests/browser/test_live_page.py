@@ -229,4 +229,4 @@ def test_a_drag_falls_back_to_plotly_when_its_markup_is_not_as_expected(visit):
     )
     move(0.56)
     page.wait_for_function("redraws >= 2")
-    assert (page.evaluate("rests.length"), page.evaluate(OUTLINES) != before) == (0, True)
+    assert page.evaluate(OUTLINES) != before

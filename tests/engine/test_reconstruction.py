@@ -31,7 +31,7 @@ def test_a_bundled_profile_is_what_the_engine_makes_of_the_bundled_images(name, 
     assert bundled.variance == pytest.approx((images / 255).var(axis=0, ddof=1).sum())
     expected = bundled.pair_rows
     if name == "fashion-mnist":  # Its weighted rows are slow, and have a reference of their own.
-        monkeypatch.setattr("dpscope.reconstruction.source._weighted_rows", lambda *_: ())
+        monkeypatch.setattr("dpscope.reconstruction.stages._weighted_rows", lambda *_: ())
         expected = expected[: len(RELATIVE_RATES)]
     fresh = profile_source(bundled_records(name))
     assert fresh.warnings == bundled.warnings
@@ -83,7 +83,7 @@ def water_filled(variances, nats):
 def test_never_above_the_exact_limit_of_a_gaussian_source(dimension, decay, monkeypatch):
     if dimension > 2:  # Floors come closest in the fewest dimensions, which keep all their draws.
         monkeypatch.setattr("dpscope.reconstruction.block_estimator.DRAWS", 6000)
-    monkeypatch.setattr("dpscope.reconstruction.source.MAX_WEIGHTED_RECORDS", 1500)
+    monkeypatch.setattr("dpscope.reconstruction.stages.MAX_WEIGHTED_RECORDS", 1500)
     variances = 9 / np.arange(1, dimension + 1) ** decay
     profile = profile_source(
         np.random.default_rng(dimension).normal(7, variances**0.5, (8000, dimension))

@@ -51,7 +51,7 @@ def test_a_function_gives_the_features():
 
 
 def test_labels_never_beat_their_exact_limit(monkeypatch):
-    monkeypatch.setattr("dpscope.reconstruction.source.MAX_WEIGHTED_RECORDS", 3000)
+    monkeypatch.setattr("dpscope.reconstruction.stages.MAX_WEIGHTED_RECORDS", 3000)
     labels = np.random.default_rng(0).choice(["cat", "dog"], 8000)
     profile = profile_source(labels, space="labels")
     assert profile.variance == pytest.approx(0.5, abs=0.01)

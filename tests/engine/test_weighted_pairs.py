@@ -11,7 +11,7 @@ from scipy.spatial.distance import cdist
 from dpscope import Records, load_profile, profile_source
 from dpscope.core.backends.numpy_backend import Backend
 from dpscope.core.progress import unwatched
-from dpscope.reconstruction import source
+from dpscope.reconstruction import stages
 from dpscope.reconstruction.floor import floor_at
 from dpscope.reconstruction.kernel_sums import Distances
 from dpscope.reconstruction.pair_bound import RELATIVE_RATES
@@ -108,7 +108,7 @@ def test_only_images_get_far_rows_and_all_kinds_share_the_failure(
     def noting(kind, place):
         return lambda *arguments: shares.update({kind: arguments[place]}) or ()
 
-    monkeypatch.setattr(source, "pair_rows", noting("pairs", 2))
+    monkeypatch.setattr(stages, "pair_rows", noting("pairs", 2))
     monkeypatch.setattr("dpscope.reconstruction.block_estimator.block_rows", noting("blocks", 2))
     monkeypatch.setattr(WeightedPairs, "near_rows", noting("near", 1))
     monkeypatch.setattr(WeightedPairs, "far_rows", noting("far", 1))
@@ -137,7 +137,7 @@ def test_no_record_that_fixed_the_scale_or_the_weights_estimates_a_row(count, mo
         real(self, anchors, records, *rest)
 
     monkeypatch.setattr(WeightedPairs, "__init__", noting)
-    monkeypatch.setattr(source, "MAX_WEIGHTED_RECORDS", most)
+    monkeypatch.setattr(stages, "MAX_WEIGHTED_RECORDS", most)
     values = np.arange(float(count))
     profile_source(values, seed=1)
     tuning = np.random.default_rng(1).permutation(values)[: max(count // 10, 2)]

@@ -3,7 +3,7 @@
 import functools
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
 import dpscope
 from dpscope import Records, SourceProfile
@@ -21,10 +21,12 @@ from dpscope.reconstruction.catalogue import (
 )
 from dpscope.reconstruction.columns.summarising import summarise
 from dpscope.reconstruction.columns.summary import TableSummary
+from dpscope.reconstruction.source import first_profile
 from dpscope.reconstruction.spaces import Sample, sample_of
+from dpscope.reconstruction.stages import FIRST_RECORDS
 from dpscope_dashboard.answers.profile_cache import cached_profile
 from dpscope_dashboard.scenario.scenario import Scenario
-from dpscope_dashboard.session.jobs import HEAVY_POOL, PATIENCE, Jobs, Pool, Status
+from dpscope_dashboard.session.jobs import HEAVY_POOL, PATIENCE, Jobs, Pool, Status, publish
 from dpscope_dashboard.session.session import Session
 from dpscope_dashboard.session.shaped_table import ReadTable
 from dpscope_dashboard.session.upload import Upload
@@ -36,6 +38,8 @@ IMAGE_SPACES = ("pixel", "region", "lpips")
 PROFILING = Jobs(pool=HEAVY_POOL, patience=PATIENCE, remembered=16, exclusive=True, wait=0.02)
 _TABLE_POOL = Pool(2, "tables")
 READING = Jobs(pool=_TABLE_POOL, patience=PATIENCE, remembered=4, wait=0.1, gives_way=False)
+READING_MANY = Jobs(pool=HEAVY_POOL, patience=PATIENCE, remembered=4)
+FIRST_FLOORS = Jobs(pool=_TABLE_POOL, remembered=8, wait=0.25, gives_way=False)
 SUMMING_UP = Jobs(
     pool=_TABLE_POOL, patience=PATIENCE, remembered=32, exclusive=True, wait=0.25, gives_way=False
 )
@@ -89,7 +93,9 @@ def data_of(scenario: Scenario, session: Session) -> Data:
     if (upload := session.uploads.get(name)) is None:
         return Data(title="data that is not here", spaces=())
     if upload.parts and upload.is_unread:
-        status = session.jobs(READING).poll((name,), upload.read_part)
+        status = session.jobs(READING_MANY if upload.first else READING).poll(
+            (name,), upload.read_part
+        )
         if status.result is None:
             spaces = ("table",) if upload.parts.kind == "sheet" else IMAGE_SPACES
             return Data(title=upload.title, spaces=spaces, upload=upload, reading=status)
@@ -184,7 +190,7 @@ def profile_of(scenario: Scenario, session: Session) -> Status[SourceProfile]:
     """A profile that does not ship, and did not come in a file, is worked out in the background."""
     data, space = data_of(scenario, session), scenario.space
     if data.reading:
-        return data.reading
+        return data.reading.with_early(_first_floor(scenario, session, data.upload))
     if space not in data.spaces:
         lacking = f"The space “{SPACE.options[space]}” is not on offer for {data.title}."
         return Status(error=ValueError(lacking if data.spaces else MISSING))
@@ -200,7 +206,32 @@ def profile_of(scenario: Scenario, session: Session) -> Status[SourceProfile]:
     )
     if data.upload and status.result:
         data.upload.profiles[space] = status.result
-    return status
+    early = status.early
+    # Only one first floor is paid for. If a few images gave it, the engine's own is not shown.
+    if status.busy and (early is None or early.sample_size <= FIRST_RECORDS):
+        early = (
+            _first_floor(scenario, session, data.upload)
+            if _has_first(scenario, data.upload)
+            else early
+        )
+    return status.with_early(early)
+
+
+def _has_first(scenario: Scenario, upload: Upload | None) -> bool:
+    return bool(upload and upload.first) and scenario.space in ("pixel", "region")
+
+
+def _first_floor(
+    scenario: Scenario, session: Session, upload: Upload | None
+) -> SourceProfile | None:
+    """From the few images that were read before the rest."""
+    if upload is None or not _has_first(scenario, upload):
+        return None
+    few = Data(title=upload.title, spaces=IMAGE_SPACES, records=lambda: cast(Records, upload.first))
+    jobs = session.jobs(FIRST_FLOORS)
+    return jobs.poll(
+        sample_key(scenario), lambda _: first_profile(**_sampled(scenario, few))
+    ).result
 
 
 def with_data(scenario: Scenario, session: Session, name: str) -> Scenario:
@@ -251,7 +282,9 @@ def _profiled(
         key += [str(weights), str(weights.stat().st_mtime_ns)]
 
     def compute() -> SourceProfile:
-        return dpscope.profile_source(**_sampled(scenario, data), progress=progress)
+        return dpscope.profile_source(
+            **_sampled(scenario, data), progress=progress, on_stage=publish
+        )
 
     # Nothing that comes from an upload goes to disk.
     return compute() if data.upload else cached_profile(key, compute)

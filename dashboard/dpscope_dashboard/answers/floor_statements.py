@@ -75,10 +75,15 @@ def reconstruction(
         sentence = f"Training may leak enough to pin down a record of {answers.data_name}. {REMEDY}"
     else:
         sentence = f"The sample of {answers.data_name} is too small or too uniform for a floor."
+    if status.is_early:
+        so_far = f" So far from {profile.sample_size:,} records: it may still rise."
+        sentence, gist = sentence + so_far, gist and gist + so_far
     assumptions = (
         f"Mean over independent, wholly unknown records; {percent_setting(profile.confidence)} "
         f"confidence; the % is an estimate. {singling_out}"
     )
+    if not status.is_early and (used := records_used(profile)):
+        assumptions += f" {used}"
     if condition := per_person(scenario):
         assumptions += f" {condition}"
     brief = not (in_full or unabridged)
@@ -98,6 +103,14 @@ def reconstruction(
         assumptions=assumptions,
         warnings=_first_of(answers.data_warnings) if brief else answers.data_warnings,
     )
+
+
+def records_used(profile: SourceProfile) -> str:
+    """Empty if it used them all."""
+    if not profile.unused_records:
+        return ""
+    given = profile.sample_size + profile.unused_records
+    return f"The profile used {profile.sample_size:,} of {given:,} records: more no longer helped."
 
 
 def region_of(profile: SourceProfile) -> str | None:

@@ -4,7 +4,6 @@ import contextlib
 import hashlib
 import json
 import os
-import secrets
 from collections.abc import Callable
 from pathlib import Path
 
@@ -12,6 +11,7 @@ import platformdirs
 
 import dpscope
 from dpscope import SourceProfile
+from dpscope.core.documents import write_whole
 from dpscope.reconstruction.profile import profile_text
 
 CACHE_VARIABLE = "DPSCOPE_CACHE"
@@ -29,12 +29,7 @@ def cached_profile(key: list[str], compute: Callable[[], SourceProfile]) -> Sour
     profile = compute()
     with contextlib.suppress(OSError):
         folder.mkdir(parents=True, exist_ok=True)
-        partial = path.with_name(f"profile-{secrets.token_hex(12)}.json")
-        try:
-            partial.write_bytes(_sealed(key, profile))
-            partial.replace(path)
-        finally:
-            partial.unlink(missing_ok=True)
+        write_whole(path, _sealed(key, profile))
         files = filter(Path.is_file, folder.glob("profile-*.json"))
         for old in sorted(files, key=lambda each: each.stat().st_mtime)[:-MOST_CACHED]:
             old.unlink()

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any, cast
 import click
 
 import dpscope
-from dpscope import Records
+from dpscope import Records, SourceProfile
 from dpscope.core.parameters import CONFIDENCE, SEED, SPACE
 from dpscope.core.progress import Progress
 from dpscope.reconstruction.backbone import MEGABYTES, download_weights
@@ -19,6 +19,7 @@ from dpscope.reconstruction.column_risks import summary_of
 from dpscope.reconstruction.floor import floor_at
 from dpscope.reconstruction.spaces import as_records
 from dpscope.records.table_cells import table_in
+from dpscope_dashboard.answers.floor_statements import records_used
 from dpscope_dashboard.commands.tables import TableFlags, roles_text, table_options
 from dpscope_dashboard.scenario.region import Region
 from dpscope_dashboard.scenario.rules import REGION
@@ -106,6 +107,7 @@ def profile(
                 lpips_weights=lpips_weights,
                 device=device,
                 progress=progress,
+                on_stage=_say_so_far,
             )
         if found.table and asked.tolerance:
             summary = found.table.with_tolerances(dict(asked.tolerance))
@@ -115,6 +117,8 @@ def profile(
         raise click.UsageError(str(error)) from None
     except OSError as error:
         raise click.ClickException(f"Cannot write {output}: {error.strerror}.") from None
+    if used := records_used(found):
+        click.echo(used)
     click.echo(
         "If its records are independent, "
         f"the sample certifies {down(found.entropy)} nats of uncertainty, and a floor of up to "
@@ -123,6 +127,12 @@ def profile(
     )
     if found.table:
         click.echo(_ABOUT_COLUMNS + (_RAW_UNITS if found.space == "features" else ""))
+
+
+def _say_so_far(profile: SourceProfile) -> None:
+    if profile.unused_records:
+        floor = percent_down(floor_at(profile, 0).relative_error)
+        click.echo(f"\nFrom {profile.sample_size:,} records, a floor of up to {floor}.", err=True)
 
 
 def _read(path: str, asked: TableFlags, folder: str | None, space: str) -> "Records | Table":

@@ -1,10 +1,12 @@
 """Slow work, kept off the sliders' path. A page polls for it, and it ends when nobody does."""
 
+import dataclasses
 import threading
 import time
 from collections import OrderedDict
 from collections.abc import Callable, Hashable
 from concurrent import futures
+from contextvars import ContextVar
 from dataclasses import dataclass
 from typing import Any, Generic, TypeVar
 
@@ -29,10 +31,35 @@ class Status(Generic[T]):
     error: ValueError | None = None
     """Why there is no result, in words for the viewer."""
     cancelled: bool = False
+    early: T | None = None
+    """A first result, which the job is still improving."""
+
+    @property
+    def is_early(self) -> bool:
+        return self.early is not None and self.result is self.early
+
+    @property
+    def unfinished(self) -> bool:
+        return self.busy or self.is_early
+
+    def with_early(self, early: T | None) -> "Status[T]":
+        """While it is busy, `early` stands in for its result, and the page asks again."""
+        if not self.busy or early is None:
+            return self
+        touch(unfinished=True)
+        return Status(result=early, early=early, progress=self.progress)
 
     @property
     def busy(self) -> bool:
         return self.result is None and self.error is None and not self.cancelled
+
+
+_PUBLISH: ContextVar[Callable[[Any], None]] = ContextVar("publish")
+
+
+def publish(early: Any) -> None:
+    """Call this within a job, to give its status an `early` result."""
+    _PUBLISH.get()(early)
 
 
 class _StoppedError(Exception):
@@ -154,8 +181,13 @@ class Jobs:
                     del self._jobs[key]
                     raise _StoppedError
                 if share is not None:
-                    job.status = Status(progress=share)
+                    job.status = Status(progress=share, early=job.status.early)
 
+        def keep(early: Any) -> None:
+            with self._lock:
+                job.status = dataclasses.replace(job.status, early=early)
+
+        _PUBLISH.set(keep)
         priority.begin(gives_way=self.gives_way)
         try:
             progress(0)

@@ -12,10 +12,11 @@ from dpscope import Records, SourceProfile
 from dpscope.core.progress import Progress, checkpoint
 from dpscope.reconstruction.caveats import kept_warnings
 from dpscope.reconstruction.profile import parse_profile
+from dpscope.reconstruction.stages import FIRST_RECORDS, STAGED_ABOVE
 from dpscope.records import read_records, read_table
 from dpscope.records.files import in_memory
 from dpscope.records.messages import is_warning, one_line, shortened
-from dpscope.records.reader import TABLE_KINDS
+from dpscope.records.reader import TABLE_KINDS, read_first_images
 from dpscope.records.table_cells import table_in
 from dpscope_dashboard.scenario.rules import OWN_PREFIX
 from dpscope_dashboard.session.shaped_table import ReadTable
@@ -55,6 +56,8 @@ class Upload:
     parts: Parts | None = None
     part: str | None = None
     """The sheet or folder that this is. None for all folders."""
+    first: Records | None = None
+    """Of very many image files, a random few that were read at once. A job reads them all."""
 
     @classmethod
     def of(cls, title: str, *contents: "Records | Table | SourceProfile", name: str = "") -> Self:
@@ -79,6 +82,10 @@ class Upload:
             except ValueError as error:
                 name = shortened(repr(_title(files)))
                 raise ValueError(f"Cannot open the profile {name}: {error}") from None
+        if first := read_first_images(files, FIRST_RECORDS, above=STAGED_ABOVE):
+            parts = Parts(files=files, kind="folder", names=(), room=room)
+            upload = dataclasses.replace(cls.of(_title(files)), parts=parts, first=first)
+            return upload._within(room)
         upload = cls.of(_title(files), _contents(files, progress=checkpoint))
         if upload.table and len((table := upload.table.table).sheets) > 1:
             parts = Parts(files=files, kind="sheet", names=table.sheets, room=room)
@@ -98,8 +105,14 @@ class Upload:
         assert self.parts
         chosen = {self.parts.kind: self.part}
         found = Upload.of(self.title, _contents(self.parts.files, progress=progress, **chosen))
-        read = dataclasses.replace(self, records=found.records, table=found.table)
-        return read._within(self.parts.room)
+        parts: Parts | None = self.parts
+        if self.first and found.records:
+            names = found.records.folders
+            parts = dataclasses.replace(self.parts, names=names) if names else None
+        read = dataclasses.replace(self, records=found.records, table=found.table, parts=parts)
+        # The server counts this upload already, with the files that it holds.
+        room, held = self.parts.room, self.nbytes
+        return read._within(lambda: room() + held)
 
     @property
     def is_unread(self) -> bool:

@@ -14,7 +14,7 @@ from dpscope_dashboard.ui.state import State
 
 def stand_in(title: str, status: Status[Any], note: str = "") -> Node:
     """`note` says what the wait is for."""
-    if status.busy:
+    if status.unfinished:
         bar = element(
             "progress", value=status.progress or None, aria_label="Progress", aria_busy=True
         )

@@ -1,7 +1,11 @@
-"""Opening the small JSON files that dpscope saves: profiles, scenarios and talks."""
+"""The small JSON files that dpscope saves and opens: profiles, scenarios and talks."""
 
 import json
+import os
 import reprlib
+import secrets
+import shutil
+from pathlib import Path
 from typing import Any
 
 MAX_BYTES = 2**20
@@ -41,3 +45,22 @@ def without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     if len(named := dict(pairs)) < len(pairs):
         raise ValueError("it gives one key twice.")
     return named
+
+
+def write_whole(path: Path, content: bytes) -> None:
+    """Replace a file in one step, so that it is never half written. It keeps its permissions."""
+    if path.exists() and not path.is_file():  # A pipe or a device cannot be replaced.
+        path.write_bytes(content)
+        return
+    path = path.resolve()
+    partial = path.with_name(f".dpscope-{secrets.token_hex(8)}.partial")
+    try:
+        with partial.open("xb") as file:
+            if path.exists():
+                shutil.copymode(path, partial)
+            file.write(content)
+            file.flush()
+            os.fsync(file.fileno())
+        partial.replace(path)
+    finally:
+        partial.unlink(missing_ok=True)

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from dpscope.core.documents import MAX_BYTES, read_document, version_of
+from dpscope.core.documents import MAX_BYTES, read_document, version_of, write_whole
 from dpscope.core.parameters import CONFIDENCE, SPACE, Parameter
 from dpscope.reconstruction.block_bound import BlockRow
 from dpscope.reconstruction.catalogue import BUNDLED_PROFILES, SOURCES, published_fields
@@ -42,6 +42,9 @@ class SourceProfile:
     space: str
     confidence: float
     sample_size: int
+    """The records that it rests on."""
+    unused_records: int = 0
+    """Those of the sample beyond that, which would no longer have raised the floor."""
     dimension: int
     """The values in a record. In the space "table", its columns."""
     variance: float
@@ -72,8 +75,8 @@ class SourceProfile:
         return math.sqrt(self.variance / self.dimension)
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        """Write a small JSON file that `load_profile` reads."""
-        Path(path).write_text(profile_text(self), encoding="utf-8")
+        """Write a small JSON file that `load_profile` reads. A failure leaves the old one."""
+        write_whole(Path(path), profile_text(self).encode())
 
 
 def rows_of(profile: SourceProfile) -> tuple[PairRow | BlockRow, ...]:
@@ -86,6 +89,8 @@ def profile_text(profile: SourceProfile) -> str:
         document[name] = [row._asdict() for row in getattr(profile, name)]
     document["region"] = profile.region and profile.region._asdict()
     del document["shares"], document["table"]
+    if not profile.unused_records:
+        del document["unused_records"]
     if profile.shares:
         document["shares"] = [each._asdict() for each in profile.shares]
     if profile.table:
@@ -138,6 +143,9 @@ def parse_profile(content: bytes) -> SourceProfile:
         space=SPACE.check(document.get("space")),
         confidence=CONFIDENCE.check(document.get("confidence")),
         sample_size=int(_number(document, "sample_size", 1, 1e12, whole=True)),
+        unused_records=int(
+            _number({"unused_records": 0} | document, "unused_records", 0, 1e12, whole=True)
+        ),
         dimension=int(_number(document, "dimension", 1, 1e12, whole=True)),
         variance=_number(document, "variance", 0, 1e300),
         peak=_optional(document, "peak", 1e-300, 1e300),

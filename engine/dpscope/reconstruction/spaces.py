@@ -44,7 +44,7 @@ class Sample:
     xp: Backend
     inputs: Callable[[Integers], Array]
     """What training would see of some records, as a tensor."""
-    embed: Callable[[Array], Array] = lambda inputs: inputs.flatten(1)
+    embed: Callable[[Array], Array] = lambda inputs: inputs.reshape(len(inputs), -1)
     """φ, from such inputs or guesses at them to one row each."""
     are_images: bool = False
     peak: float | None = None
@@ -59,7 +59,7 @@ class Sample:
     @cached_property
     def width(self) -> int:
         """The most numbers that one record takes, before or after φ."""
-        return max(self.dimension, int(self.inputs(np.arange(1)).numel()))
+        return max(self.dimension, math.prod(self.inputs(np.arange(1)).shape))
 
     def chunks(self, places: Integers) -> Iterator[Array]:
         """The features of some records, an even number at a time."""
@@ -75,9 +75,9 @@ def sample_of(
     region: ArrayLike | None = None,
     seed: int = 0,
     lpips_weights: str | os.PathLike[str] | None = None,
-    device: "str | torch.device | None" = None,
+    device: "str | torch.device | Backend | None" = None,
 ) -> Sample:
-    """The arguments are those of `profile_source`."""
+    """The arguments are those of `profile_source`. A backend may stand for a device."""
     name = "features" if callable(space) else SPACE.check(space)
     if name == "pixel" and region is not None:
         name = "region"
@@ -94,7 +94,7 @@ def sample_of(
     values = _checked(records.values if isinstance(records, Records) else records)
     if name == "pixel" and isinstance(records, Records) and not records.are_images:
         name = "features"
-    xp = torch_backend(device)
+    xp = _backend(device)
     if callable(space):
         return Sample(space=name, size=len(values), xp=xp, inputs=_embedded(values, space, xp))
 
@@ -145,6 +145,10 @@ def as_records(records: "Records | Table | ArrayLike") -> Records | ArrayLike:
     return records_of(table)
 
 
+def _backend(device: object) -> Backend:
+    return device if isinstance(device, Backend) else torch_backend(device)
+
+
 def _whole_rows(table: "Table | None", seed: int, device: object) -> Sample:
     """One row for each person, with the columns on a common scale."""
     if table is None:
@@ -155,7 +159,7 @@ def _whole_rows(table: "Table | None", seed: int, device: object) -> Sample:
             f"The space table needs at least {MIN_PEOPLE} people, and this table has {len(places)}."
         )
     fitting, rest = np.split(places, [min(max(len(places) // 5, 2), MAX_FITTING_ROWS)])
-    scale, xp = CommonScale(table, names, fitting), torch_backend(device)
+    scale, xp = CommonScale(table, names, fitting), _backend(device)
     return Sample(
         space="table",
         size=len(rest),
@@ -243,7 +247,7 @@ def _labels(labels: ArrayLike | None, device: object) -> Sample:
     classes, codes = np.unique(given, return_inverse=True)
     if len(classes) > MAX_CLASSES:
         raise ValueError(f"labels must have at most {MAX_CLASSES:,} classes, got {len(classes):,}.")
-    xp = torch_backend(device)
+    xp = _backend(device)
     return Sample(
         space="labels",
         size=len(codes),

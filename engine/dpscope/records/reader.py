@@ -6,6 +6,7 @@ import os
 import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
+from random import Random
 from typing import TYPE_CHECKING
 
 from dpscope.core.parameters import MIN_RECORDS
@@ -56,6 +57,25 @@ def read_records(
     `progress` is called now and then with a share in [0, 1], and may raise to cancel.
     """
     return _records(*_uploaded(files), label_column, sheet, folder, progress)
+
+
+def read_first_images(
+    files: Sequence[tuple[str, bytes]], count: int, *, above: int
+) -> Records | None:
+    """A random `count` of an upload's image files, if it has more than `above`. Otherwise None."""
+    if len(files) <= above and not any(in_memory(*file).kind == "zip" for file in files):
+        return None
+    name, given = _uploaded(files)
+    with contextlib.ExitStack() as stack:
+        chosen = _unzipped(name, given, None, notes := list[str](), stack)
+        if chosen[0].kind not in IMAGE_KINDS or len(chosen) <= above:
+            return None
+        from dpscope.records.images import read_images
+
+        limits.check_count(name, len(chosen))
+        folders.twins(chosen, notes)
+        values, labels = read_images(name, Random(0).sample(chosen, count), notes, unwatched)
+    return checked(name, values, labels, notes, [])
 
 
 def load_table(

@@ -23,6 +23,8 @@ def read_text(text: Text, notes: list[str], progress: Progress) -> Sheet:
     names = column_names(top.header, width, is_last_filled=is_last_filled)
     names = names if any(names[width:]) else names[:width]
     limits.check_table(text.name, length - limits.SAMPLE_ROWS, len(names))
+    if length + 1 - top.records[0].line >= limits.MAX_RECORDS:  # Too close to tell by lines.
+        limits.check_count(text.name, _sure_records(text, top))
     if top.titles:
         notes.append(f"{skipped_lines(top.titles)} above the records.")
     records = _of_full_width(text, top, names, _records(text, top, notes))
@@ -42,6 +44,19 @@ def read_text(text: Text, notes: list[str], progress: Progress) -> Sheet:
             column.append(by_column.slice(index * len(places), len(places)))
     header = top.header.line if top.header else None
     return Sheet(names, columns, header, np.array(lines), text.delimiter)
+
+
+def _sure_records(text: Text, top: Head) -> int:
+    """No more than `_records` gives, in a fraction of the time: it looks only at first cells."""
+    heading = top.header.cells[0] if top.header else None
+    padding, count = f'{text.delimiter} \t"', 0
+    for line, written in text.written_rows():
+        first, _, rest = written.partition(text.delimiter)
+        first = first.strip(padding)
+        is_filled = rest.strip(padding) if top.pattern.width > 1 else first
+        if is_filled and line >= top.records[0].line:
+            count += first != heading and not is_remark(first)
+    return count
 
 
 def _records(text: Text, top: Head, notes: list[str]) -> Iterator[Row]:

@@ -32,17 +32,17 @@ class Text(NamedTuple):
 
     def rows(self) -> Iterator[Row]:
         """Every row that is not blank, with only the cells that it has, trimmed."""
-        written = self._written_rows()
+        written = self.written_rows()
         while batch := _take(written, size=2**18):
             yield from self._parsed(batch)
 
     def sample(self) -> list[Row]:
         """The first rows. A wide table gives fewer."""
-        written = itertools.islice(self._written_rows(), limits.SAMPLE_ROWS)
+        written = itertools.islice(self.written_rows(), limits.SAMPLE_ROWS)
         batch = list(itertools.islice(written, limits.MIN_SAMPLE_ROWS))
         return list(self._parsed(batch + _take(written, size=limits.SAMPLE_CHARACTERS)))
 
-    def _written_rows(self) -> Iterator[tuple[int, str]]:
+    def written_rows(self) -> Iterator[tuple[int, str]]:
         """Each row's line and text. Pandas tells no lines, and passes over a broken quote."""
         cell = rf' *+(?:"(?:[^"]++|"")*+"|(?!")[^{self.delimiter}\n]*+)'
         row = re.compile(rf'[^"\n]*+\n|{cell}(?:[{self.delimiter}]{cell})*+\n')

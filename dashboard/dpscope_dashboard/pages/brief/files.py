@@ -21,7 +21,7 @@ def card(state: BriefState, brief: Brief) -> Node:
     answers = state.answers
     if answers.columns.busy:
         return waiting.stand_in("Summing up the columns", answers.columns)
-    if answers.profile.busy:
+    if answers.profile.unfinished:
         return waiting.stand_in("Profiling", answers.profile)
     status = attacking.exported_trial(answers) if brief.has_appendix else None
     if status and status.busy:

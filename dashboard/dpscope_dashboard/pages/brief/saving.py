@@ -17,7 +17,7 @@ _TOO_LARGE = (
 
 def saving_card(state: BriefState) -> Node:
     answers = state.answers
-    if answers.data.upload and answers.profile.busy:
+    if answers.data.upload and answers.profile.unfinished:
         save, note = coming_download(_LABEL, _NAME), "The file waits for your data’s profile."
     elif len((text := scenario_text(state.choices, state.session)).encode()) > MAX_BYTES:
         save, note = element("span.detail", "Too large to save"), _TOO_LARGE

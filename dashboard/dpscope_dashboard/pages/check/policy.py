@@ -42,7 +42,7 @@ def _no_policy() -> Node:
 def _verdicts(state: CheckState, policy: Policy) -> Node:
     answers = state.answers
     found = verdicts(answers, policy)
-    is_waiting = bool(policy.min_relative_error and answers.profile.busy)
+    is_waiting = bool(policy.min_relative_error and answers.profile.unfinished)
     is_waiting |= policy.unit == "person" and answers.columns.busy
     solved: Status[dict[str, list[Change]]] = Status(result={})
     if not meets(found):

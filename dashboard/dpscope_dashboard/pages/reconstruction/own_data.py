@@ -69,7 +69,7 @@ def tab(state: ReconstructionState) -> Node:
 
 def part_menu(upload: Upload | None) -> Child:
     """For a workbook's sheets, or for folders that hold the same names."""
-    if upload is None or (parts := upload.parts) is None:
+    if upload is None or (parts := upload.parts) is None or not parts.names:
         return None
     names = {name: str(place) for place, name in enumerate(parts.names)}
     options = {place: short(name) for name, place in names.items()}
@@ -86,6 +86,8 @@ def _read(state: ReconstructionState, upload: Upload) -> Node:
         notes = tuple(note for note in every if PEOPLE_ADVICE not in note)
     elif upload.records:
         notes = upload.records.notes
+    elif upload.first:
+        notes = ("The images are being read. A random few of them came first.",)
     else:
         saved = (f"Read a saved profile. {coverage(each)}" for each in upload.profiles.values())
         notes = (*dict.fromkeys(map(str.strip, saved)), *upload.warnings)
@@ -102,7 +104,7 @@ def _read(state: ReconstructionState, upload: Upload) -> Node:
 
 def _saving(answers: Answers) -> Child:
     status = answers.profile
-    if status.result is None:
+    if status.result is None or status.is_early:
         return stand_in("Profiling", status)
     profile, held = status.result, "their warnings and the names of any columns left out"
     if profile.table and (columns := answers.columns.result):

@@ -1,6 +1,7 @@
 // Draws Plotly figures in the theme's colours. Redraws are the slow part of a frame. So a drag
 // gets sketches where it can, and redraws take turns, one to an animation frame.
 
+import { onDrawnAxes, withHeadroom } from "./axes.js";
 import { captionOf, linesOf } from "./caption.js";
 import { withNames } from "./labels.js";
 import { csvOf, save } from "./saving.js";
@@ -26,8 +27,9 @@ export class Charts {
   /** For each chart, its figure as JSON. Plotly alters what it is given, so it gets a copy. */
   #figures = new Map();
   #stale = new Set();
-  /** For each chart, the `frameOf` what Plotly last drew, and the timer that ends a sketch. */
-  #frames = new WeakMap();
+  /** For each chart: what Plotly last drew, any layout for a drag, and the timer that ends one. */
+  #drawn = new WeakMap();
+  #dragged = new WeakMap();
   #rests = new WeakMap();
   #drawing = false;
   #template = "";
@@ -51,14 +53,22 @@ export class Charts {
     if (!this.#figures.has(element)) this.#resizes.observe(element);
     this.#figures.set(element, json);
     clearTimeout(this.#rests.get(element));
-    if (dragging && this.#frames.get(element) === frameOf(figure) && sketch(element, figure)) {
-      this.#rests.set(
-        element,
-        setTimeout(() => this.#invalidate(element), REST_MS),
-      );
-    } else {
+    if (!dragging) {
+      this.#dragged.delete(element);
+      this.#invalidate(element);
+      return;
+    }
+    const drawn = this.#drawn.get(element);
+    const held = { ...figure, layout: onDrawnAxes(figure.layout, drawn?.layout) };
+    if (drawn?.frame !== frameOf(held) || !sketch(element, held)) {
+      this.#dragged.set(element, JSON.stringify(withHeadroom(held.layout, drawn?.layout)));
       this.#invalidate(element);
     }
+    const rest = () => {
+      this.#dragged.delete(element);
+      this.#invalidate(element);
+    };
+    this.#rests.set(element, setTimeout(rest, REST_MS));
   }
 
   /** As "png", "svg" or "csv". A picture gets the card's title and colour, and a caption. */
@@ -134,8 +144,9 @@ export class Charts {
   }
 
   #redraw(Plotly, chart) {
-    const { data, layout } = JSON.parse(this.#figures.get(chart));
-    this.#frames.set(chart, frameOf({ data, layout }));
+    const { data, layout: proper } = JSON.parse(this.#figures.get(chart));
+    const layout = this.#dragged.has(chart) ? JSON.parse(this.#dragged.get(chart)) : proper;
+    this.#drawn.set(chart, { frame: frameOf({ data, layout }), layout: structuredClone(layout) });
     for (const [place, trace] of data.entries()) trace.uid = String(place);
     const isNew = !chart.hasChildNodes();
     const size = { width: chart.clientWidth, height: chart.clientHeight };

@@ -2,7 +2,8 @@
 
 import dataclasses
 
-from dpscope.mechanisms.sampling import SAMPLING, SCHEMES, STAND_INS
+from dpscope.mechanisms.sampling import SAMPLING, SCHEMES, STAND_INS, scheme_of
+from dpscope.mechanisms.sampling.scheme import Topic
 from dpscope_dashboard.answers.answers import Answers
 from dpscope_dashboard.answers.assumptions import batches
 from dpscope_dashboard.pages.privacy.real_run.costs import cost
@@ -45,5 +46,6 @@ def tab(state: PrivacyState) -> Node:
 
 def _sampler(scenario: Scenario, name: str, label: str) -> Sampler:
     bar = cost(scenario, label, sampling=name)
-    lower = Answers(scenario.changed(sampling=name)).reached_epsilon if bar.length else None
+    has_interval = bar.length and Topic.INTERVAL in scheme_of(name).topics
+    lower = Answers(scenario.changed(sampling=name)).reached_epsilon if has_interval else None
     return Sampler(name, bar, lower)
