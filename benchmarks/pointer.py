@@ -43,8 +43,9 @@ async def _swept(browser, address, label):
     """From end to end, so that no answer comes from the cache."""
     page = await browser.new_page(viewport=harness.SCREEN)
     await page.goto(address)
-    await page.locator(".dp-chart .trace").first.wait_for(state="attached", timeout=90_000)
+    await page.locator(".dp-answers").first.wait_for(timeout=90_000)
     await page.wait_for_function(IDLE, timeout=90_000)
+    await page.wait_for_function("!document.querySelector('.dp-chart:not(:has(.trace))')")
     await asyncio.sleep(0.7)
     box = await page.get_by_role("slider", name=label, exact=True).bounding_box()
 

@@ -1,4 +1,5 @@
 import json
+from unittest import mock
 
 import numpy as np
 import pytest
@@ -57,3 +58,17 @@ def test_bad_input_gets_a_message(words, message):
     result = run(f"profile {words}")
     assert result.exit_code == 2
     assert message in result.stderr
+
+
+def test_a_failed_save_leaves_the_old_profile_whole(tmp_path, monkeypatch):
+    profile, path, link = dpscope.load_profile("mnist"), tmp_path / "old.json", tmp_path / "link"
+    path.write_text("the old one")
+    path.chmod(0o600)
+    link.symlink_to(path)
+    with monkeypatch.context() as patch:
+        patch.setattr("os.fsync", mock.Mock(side_effect=OSError("No space left on device")))
+        with pytest.raises(OSError, match="No space"):
+            profile.save(link)
+    assert (path.read_text(), len(list(tmp_path.iterdir()))) == ("the old one", 2)
+    profile.save(link)
+    assert (dpscope.load_profile(path), path.stat().st_mode & 0o777) == (profile, 0o600)

@@ -338,3 +338,18 @@ def test_rows_keep_their_lines_from_one_batch_to_the_next(monkeypatch):
 def test_pandas_is_not_loaded_until_a_mechanism_is_read():
     code = "import sys, dpscope.leakage.csv_table; sys.exit('pandas' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0
+
+
+@pytest.mark.parametrize("suffix", ["csv", "jsonl"])
+def test_one_row_past_the_limit_is_refused_before_any_is_built(monkeypatch, suffix):
+    def content(count):
+        if suffix == "jsonl":
+            return "".join(f'{{"a": {row}}}\n' for row in range(count)) + "\n\n"
+        rows = "".join(f"{row},1\n" for row in range(count))
+        return f"A title\na,b\n{rows}a,b\nTotal,9\n\nSource: a survey\n"
+
+    monkeypatch.setattr("dpscope.records.limits.MAX_RECORDS", 500)
+    assert len(read_table([(f"t.{suffix}", content(500).encode())])) == 500
+    monkeypatch.delattr("dpscope.records.table_files.built")
+    with pytest.raises(ValueError, match="limit of 500 records"):
+        read_table([(f"t.{suffix}", content(501).encode())])

@@ -56,7 +56,10 @@ class Settings:
 
     def __post_init__(self) -> None:
         for setting in declared(type(self)).values():
-            object.__setattr__(self, setting.field, setting.checked(getattr(self, setting.field)))
+            value = getattr(self, setting.field)
+            # Most are still their default. Only a number among those may need another type.
+            if value is not setting.default or isinstance(setting.rule, Parameter):
+                object.__setattr__(self, setting.field, setting.checked(value))
 
     def changed(self, **values: Any) -> Self:
         """With some fields set. A subclass may keep others in step with them."""

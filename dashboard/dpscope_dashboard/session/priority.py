@@ -6,6 +6,8 @@ import threading
 import time
 from contextvars import ContextVar
 
+from threadpoolctl import threadpool_limits
+
 CALM = threading.Event()
 """Set while no frame is being drawn in this process, and none is waiting its turn."""
 CALM.set()
@@ -29,8 +31,11 @@ def give_way() -> None:
 
 
 def favour_frames() -> None:
-    """A frame lets go of Python's lock at every array, and a job would keep it 5 ms each time."""
+    """Call this before torch is loaded, which may keep its own threads."""
+    # A frame lets go of Python's lock at every array, and a job would keep it 5 ms each time.
     sys.setswitchinterval(2e-4)
+    # A frame's matrix products are tiny, and after each a second thread would spin on a core.
+    threadpool_limits(1, "blas")
 
 
 def collect_seldom() -> None:

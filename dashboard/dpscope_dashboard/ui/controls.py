@@ -181,7 +181,7 @@ def number_box(
     label = element("label", f"{parameter.label} ", element("i", parameter.symbol), for_=identity)
     rows = [
         element("div.control-row", label, entry),
-        slider_for(parameter, value, name=name) if parameter.slider else None,
+        element("div", slider_for(parameter, value, name=name)) if parameter.slider else None,
     ]
     help_text = element("p.help", element("span", parameter.help, id=f"{identity}-help"), " ", more)
     return _control(name, text, rows, help_text if helped else None)

@@ -5,6 +5,7 @@ import math
 
 import numpy as np
 
+from dpscope.core.precision import choose
 from dpscope.measures.epsilon import upper_epsilons
 from dpscope_dashboard.answers.solving import Solution
 from dpscope_dashboard.scenario.scenario import Scenario
@@ -27,7 +28,7 @@ _LABELS = {
 
 def solving_figure(scenario: Scenario, solution: Solution) -> Figure:
     target, name = solution.target, solution.name
-    values, now = (solution.value * _FACTORS).tolist(), getattr(scenario, name)
+    values, now = (solution.value * _FACTORS[:: choose(1, 2)]).tolist(), getattr(scenario, name)
     runs = {}
     for value in sorted({*values, now} if values[0] <= now <= values[-1] else values):
         with contextlib.suppress(ValueError):  # Beyond a limit.

@@ -9,11 +9,13 @@ from collections.abc import Callable, Generator
 from typing import TypeAlias
 
 from dpscope.core.parameters import NOISE_MULTIPLIER
+from dpscope.core.precision import choose
 from dpscope.mechanisms import Mechanism
 from dpscope.planning.targets import Target
 
 CLOSENESS = 1e-3
 """The search ends when the setting is this near its boundary, and the measure its target."""
+DRAFT_CLOSENESS = 5e-3
 FINEST = 1e-9
 """Or when the setting is this near, because the measure jumps there or the target is 0."""
 SECANT_TRIES = 10
@@ -64,7 +66,10 @@ def boundary(
 
         if safe is not None and unsafe is not None:
             gap = abs(safe[0] / unsafe - 1)
-            close = gap <= CLOSENESS and abs(safe[1] - target.value) <= CLOSENESS * target.value
+            miss = abs(safe[1] - target.value)
+            close = gap <= CLOSENESS and miss <= CLOSENESS * target.value
+            # In a drag, a safe setting that nearly meets the target will do.
+            close = close or (miss <= DRAFT_CLOSENESS * target.value and choose(False, True))
             if close or gap <= FINEST or (whole and abs(safe[0] - unsafe) == 1):
                 return safe[0]
             ends = sorted((safe[0], unsafe))

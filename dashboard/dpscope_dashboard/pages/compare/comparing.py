@@ -2,6 +2,7 @@
 
 import contextlib
 import dataclasses
+import math
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -11,6 +12,8 @@ import dpscope
 from dpscope import Mechanism
 from dpscope.core.lazy import cached_property
 from dpscope.core.parameters import NOISE_MULTIPLIER, SCALE
+from dpscope.core.precision import choose
+from dpscope.core.progress import counted_off
 from dpscope.measures.berry_esseen import berry_esseen_bound, telling_copies
 from dpscope.measures.divergence import Gap, largest_gap
 from dpscope.measures.epsilon import upper_epsilon
@@ -21,7 +24,7 @@ from dpscope_dashboard.scenario.mechanism_spec import KINDS, MechanismSpec, Part
 from dpscope_dashboard.scenario.scenario import Scenario
 
 COPY_COUNTS = 10
-"""How many numbers of copies the composition chart works out."""
+"""How many numbers of copies the composition chart works out. A drag takes every third."""
 WIDEST_FACTOR = 1e6
 """Scaling by this takes any dial from one end of its range to the other."""
 
@@ -62,9 +65,11 @@ class Comparison:
         return largest_gap(self.candidate, self.baseline)
 
     def copies(self) -> list[Copies]:
-        most = max(telling_copies(each) for each in self.sides)
+        # The last count moves in steps, so that a side that is not dragged stays in the cache.
+        telling = max(telling_copies(each) for each in self.sides)
+        counts = np.geomspace(1, 10 ** (math.ceil(2 * math.log10(telling)) / 2), COPY_COUNTS)
         rows = []
-        for count in np.unique(np.geomspace(1, most, COPY_COUNTS).round()).astype(int).tolist():
+        for count in counted_off(np.unique(counts[:: choose(1, 3)].round()).astype(int).tolist()):
             with contextlib.suppress(ValueError):  # Too many steps.
                 a, b = (dpscope.compose(m, repeat=count) for m in self.sides)
                 costs = dpscope.delta_divergence(a, b), dpscope.delta_divergence(b, a)

@@ -22,7 +22,9 @@ def samplers_figure(samplers: list[Sampler]) -> Figure:
     """A dot for each guarantee, on a log scale. A click on one chooses its scheme."""
     drawn = [each for each in samplers if 0 < each.bar.length < math.inf]
     ends = [end for each in drawn for end in (each.bar.length, each.lower) if end] or [1]
-    low, high = 1 / style.steady(1.5 / min(ends)), style.steady(1.5 * max(ends))
+    # Whole decades, so that the axis seldom moves in a drag.
+    low = 10.0 ** math.floor(math.log10(min(ends) / 1.2))
+    high = 10.0 ** math.ceil(math.log10(1.2 * max(ends)))
     attacked = [each for each in drawn if each.lower]
 
     def dots(rows: list[Sampler], x: list[Any], **more: Any) -> dict[str, Any]:
