@@ -105,3 +105,9 @@ def figures(drawn):
 def brief_of(answers, **settings):
     """With its appendix, for a scenario that no link need hold."""
     return Brief.of(answers, chosen(brief_appendix="yes", **settings))
+
+
+def loader_figures(chart):
+    """By loader, the figure at the end of its row."""
+    names = (name.replace("<br>", " ") for name in chart["layout"]["yaxis"]["ticktext"])
+    return dict(zip(names, chart["data"][-1]["text"], strict=True))

@@ -22,7 +22,7 @@ from dpscope_dashboard.ui.frame import draw
 from tests.contract.measures import TOLERANCE, ceiling
 from tests.contract.references import CASES, DELTA, PAGE_CASES
 from tests.contract.shown import BASELINE_NOISE, SETTINGS, Expected
-from tests.frames import downloads, figures, frame, marked, nodes, text
+from tests.frames import downloads, figures, frame, loader_figures, marked, nodes, text
 
 WORDS_ONLY = {"map-status", "sweep-status", "file-contents", "reason", "noise-details"}
 WORDS_ONLY |= {"decision", "policy", "accuracy"}
@@ -183,9 +183,7 @@ def test_every_tab(case):
 )
 def test_the_cost_of_every_other_scheme(case):
     (chart,) = figures(drawn(case, "privacy", privacy_tab="assumptions"))
-    shown = {
-        note["y"]: re.sub("<.?b>", "", note["text"]) for note in chart["layout"]["annotations"]
-    }
+    shown = loader_figures(chart)
     for name, label in SAMPLING.options.items():
         if scheme_of(name) not in STAND_INS:
             other, figure = case._replace(sampling=name), shown[label]

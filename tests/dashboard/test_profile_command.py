@@ -69,6 +69,6 @@ def test_a_failed_save_leaves_the_old_profile_whole(tmp_path, monkeypatch):
         patch.setattr("os.fsync", mock.Mock(side_effect=OSError("No space left on device")))
         with pytest.raises(OSError, match="No space"):
             profile.save(link)
-    assert (path.read_text(), len(list(tmp_path.iterdir()))) == ("the old one", 2)
+    assert (path.read_text(), list(tmp_path.glob(".*"))) == ("the old one", [])
     profile.save(link)
     assert (dpscope.load_profile(path), path.stat().st_mode & 0o777) == (profile, 0o600)

@@ -23,6 +23,7 @@ from tests.frames import (
     finished,
     follow,
     frame,
+    loader_figures,
     marked,
     read_link,
     state_of,
@@ -56,8 +57,8 @@ def run(*arguments):
 
 def test_one_chart_has_every_loader():
     (chart,) = figures(frame("privacy", **TAB, max_batch=288))
-    shown = {note["y"]: note["text"] for note in chart["layout"]["annotations"]}
-    assert shown["Poisson sampling"] == "<b>ε ≤ 2.39</b>"
+    shown = loader_figures(chart)
+    assert shown["Poisson sampling"] == "ε ≤ 2.39"
     assert shown["Poisson sampling with a cap"] == "ε ≤ 4.53"
     assert shown["Balls-in-bins, new bins each epoch"] == "ε ≤ 2.35"
     assert shown["Balls-in-bins, the same bins each epoch"] in ("ε ≤ 48.6", "ε ≤ 48.7")

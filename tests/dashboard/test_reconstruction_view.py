@@ -240,7 +240,7 @@ def test_idle_sessions_are_cleared_and_room_is_shared(monkeypatch):
     assert sessions.room() == limits.MOST_BYTES - 400 * 784
     assert "no room" in send(sessions.get("b"), ("d.npz", npz()), room=1000)
     first.last_used -= limits.IDLE_SECONDS + 1
-    sessions.get("b")
+    sessions.get("c")
     assert not first.uploads
 
 

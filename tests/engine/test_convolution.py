@@ -9,7 +9,7 @@ from dpscope.pld import kernel
 from dpscope.pld.chernoff import Sum, Term
 from dpscope.pld.composition import Composed, compose
 from dpscope.pld.convolution import Layout, TiltedSum
-from dpscope.pld.fitted_grid import Grid, Removal, Uses, untilted
+from dpscope.pld.fitted_grid import Grid, Uses, untilted
 from dpscope.pld.grid_loss import GridLoss
 from dpscope.pld.lattice import Lattice, discretise
 from dpscope.pld.pairs import LogTails
@@ -122,7 +122,7 @@ def test_a_huge_tilt_still_ends_in_a_bound():
 def test_the_reverse_delta_from_one_fft_is_at_least_that_of_adding(run):
     """The other direction, on a far finer lattice of its own, is a close upper bound."""
     parts = [Uses(SampledGaussianPair(run.sampling_rate, run.noise_multiplier), column(run.steps))]
-    cycle = Removal.of(parts).composed.cycle
+    cycle = untilted(Grid.of(parts, 1e-12).removing(), lambda composed: composed.cycle)
     adding = untilted(Grid.of(parts, 1e-14, 8).adding(), Composed.curve)
     for level in (0.3, 1e-2, 1e-4, 1e-6):
         epsilon = column(adding.epsilons[np.argmax(adding.deltas <= level)])

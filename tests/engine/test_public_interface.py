@@ -70,7 +70,7 @@ SIGNATURES = {
     "column_estimates": "run, table, *, columns=None, tolerances=None, covers_people=False, "
     "seed=0, progress=...",
     "profile_source": "records, *, space='pixel', region=None, sensitive=(), confidence=0.95, "
-    "seed=0, lpips_weights=None, device=None, progress=...",
+    "seed=0, lpips_weights=None, device=None, progress=..., on_stage=None",
     "load_pilots": "path",
     "train_pilots": "records, *, seed=0, device=None, progress=...",
     "Pilots": "rows, metric='accuracy', dataset_size=None",
@@ -103,7 +103,7 @@ ATTRIBUTES = {
     "Pilots": "rows metric dataset_size estimate non_private",
     "Records": "values labels notes left_out are_images table folders",
     "SourceProfile": "space confidence sample_size dimension variance peak pair_rows block_rows "
-    "warnings left_out region entropy blind_rmse save shares table",
+    "warnings left_out region entropy blind_rmse save shares table unused_records",
     "ReconstructionFloor": "squared_error rmse relative_error psnr",
     "RecordLeakage": "lower upper record prior ascent",
     "MechanismDesign": "lower upper channel leakage distortion worst_distortion epsilon",
@@ -116,7 +116,7 @@ RUN_FLAGS = (
 )
 DATA_FLAGS = "profile table sheet role covers-people"
 FLAGS = {
-    "": "host port allow-host no-browser lpips-weights version",
+    "": "host port allow-host workers no-browser lpips-weights version",
     "report": f"{RUN_FLAGS} {DATA_FLAGS} format tolerance blind-guess training-error title "
     "scenario baseline rho label-column sensitive",
     "calibrate": f"{RUN_FLAGS} {DATA_FLAGS} format tolerance epsilon advantage tpr relative-error "

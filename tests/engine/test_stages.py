@@ -82,7 +82,8 @@ def test_a_large_zip_shows_a_floor_from_a_few_images_and_then_from_all(monkeypat
         for number, image in enumerate(np.random.default_rng(0).integers(256, size=(1200, 3, 3))):
             Image.fromarray(image.astype(np.uint8)).save(file := io.BytesIO(), "PNG")
             folder.writestr(f"{number}.png", file.getvalue())
-    assert send(session := Session(), ("images.zip", archive.getvalue())) is None
+    session = Session()
+    assert send(session, ("images.zip", archive.getvalue())) is None
     drawn, said = frame("explore", ("action", "uploaded", ""), session), ""
     end = time.monotonic() + PATIENCE
     while (marked(drawn, "data-draft") or marked(drawn, "aria-busy")) and time.monotonic() < end:

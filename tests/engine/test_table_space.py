@@ -12,7 +12,7 @@ from scipy.stats import beta
 from dpscope import DPSGD, Gaussian, load_profile, load_records, profile_source
 from dpscope.generalization.lab import run_lab
 from dpscope.generalization.lab_plan import Plan, split, suggested_runs, training_size
-from dpscope.reconstruction import stages
+from dpscope.reconstruction import source
 from dpscope.reconstruction.catalogue import PATIENTS, PATIENTS_FILE, bundled_table
 from dpscope.reconstruction.column_risks import column_estimates, column_risks
 from dpscope.reconstruction.columns.summarising import summarise
@@ -120,7 +120,7 @@ def test_a_saved_profile_answers_as_its_table_does(pairs_only, tmp_path):
     frame = FRAME.loc[FRAME.index.repeat(1 + FRAME.index % 3)]
     table = load_table(frame, roles={"patient_id": "person"})
     profile = profile_source(table, sensitive="hiv", seed=3)
-    assert (profile.sample_size, profile.warnings[0]) == (480, stages.SEVERAL_ROWS)
+    assert (profile.sample_size, profile.warnings[0]) == (480, source.SEVERAL_ROWS)
     profile.save(tmp_path / "profile.json")
     opened = load_profile(tmp_path / "profile.json")
     assert (opened, opened.table.sensitive) == (profile, ("hiv",))

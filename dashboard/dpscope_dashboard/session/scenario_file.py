@@ -16,7 +16,7 @@ from dpscope_dashboard.scenario.rules import OWN_NAME
 from dpscope_dashboard.scenario.stored_settings import read_settings, write_settings
 from dpscope_dashboard.scenario.versions import FILE_LAG, newest_version
 from dpscope_dashboard.session.own_exports import refuse_exports
-from dpscope_dashboard.session.page_work import PageWork
+from dpscope_dashboard.session.page_work import KeptWork, PageWork
 from dpscope_dashboard.session.session import Session
 from dpscope_dashboard.session.upload import Files, Upload, is_json, with_notes
 
@@ -112,7 +112,7 @@ def _profile(saved: object) -> SourceProfile:
 
 
 def _work(saved: object, kinds: Iterable[type[PageWork]]) -> list[PageWork]:
-    by_key = {kind.key: kind for kind in kinds}
+    by_key = {kind.key: kind for kind in kinds if not issubclass(kind, KeptWork)}
     if not isinstance(saved, dict):
         raise ValueError("its work must be an object.")
     if unknown := [key for key in saved if key not in by_key]:

@@ -28,8 +28,7 @@ class Sessions:
         threading.Thread(target=self._tidy, name="dpscope-sessions", daemon=True).start()
 
     def get(self, token: str) -> Session:
-        known = self._sessions.get(token)
-        if known is None or time.monotonic() - known.last_used > IDLE_SECONDS:
+        if token not in self._sessions:  # A search at every frame would cost a class dearly.
             self.clear_idle()
         with self._lock:
             session = self._sessions[token] = (

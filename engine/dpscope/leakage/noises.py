@@ -147,20 +147,20 @@ BY_COUNT: dict[str, Callable[[Query, float], Floats]] = {
 BASELINES = ("laplace", "exponential")
 
 
-def as_an_answer(
-    channel: Floats, record_sizes: tuple[int, ...], *, preferred: str
-) -> tuple[Query, QueryMechanism] | None:
-    """The built-in query that a table answers best, with output i standing for the answer i.
+def as_answers(
+    channel: Floats, record_sizes: tuple[int, ...], *, expected: str
+) -> list[tuple[Query, QueryMechanism]]:
+    """The built-in queries that a table answers, with output i standing for the answer i.
 
-    None unless it does better on some query than ignoring the data, or ties on the `preferred`.
+    It answers those on which it beats ignoring the data, and the `expected` one at a tie.
     """
     if set(record_sizes) != {2} or not RECORDS.low <= len(record_sizes) <= RECORDS.high:
-        return None
+        return []
     queries = (Query(name, len(record_sizes)) for name in QUERY.options)
     found = [(each, assessed(each, channel)) for each in queries if each.outputs == len(channel.T)]
-
-    def rank(entry: tuple[Query, QueryMechanism]) -> tuple[float, bool]:
-        query, mechanism = entry
-        return round(mechanism.distortion / query.blind_distortion, 9), query.name != preferred
-
-    return min((each for each in found if rank(each) <= (1, False)), key=rank, default=None)
+    return [
+        (query, mechanism)
+        for query, mechanism in found
+        if (ratio := round(mechanism.distortion / query.blind_distortion, 9)) < 1
+        or (ratio == 1 and query.name == expected)
+    ]

@@ -10,7 +10,7 @@ from dpscope.core.errors import NotCoveredError
 from dpscope.core.parameters import DELTA
 from dpscope.mechanisms import Mechanism, attained_loss_of, loss_of
 from dpscope.pld.loss import PrivacyLoss, is_loose, is_tight
-from dpscope.pld.stacked import epsilon_at, measure_all
+from dpscope.pld.stacked import epsilon_at, measure_all, stackable
 
 
 class LooseBoundWarning(UserWarning):
@@ -79,8 +79,10 @@ def upper_epsilon(mechanism: Mechanism, *, delta: float) -> float:
 
 
 def upper_epsilons(mechanisms: Sequence[Mechanism], *, delta: float) -> list[float]:
-    """For the points of a curve. As a stack they take a third of the time, and agree to 0.01%."""
-    return list(_stacked(tuple(map(loss_of, mechanisms)), DELTA.check(delta)))
+    """For the points of a curve. Where they can form a stack, that takes a third of the time."""
+    if all(map(stackable, losses := tuple(map(loss_of, mechanisms)))):
+        return list(_stacked(losses, DELTA.check(delta)))
+    return [upper_epsilon(each, delta=delta) for each in mechanisms]
 
 
 @CACHE.memoize

@@ -30,7 +30,6 @@ TYPICAL_ROUNDING = 5e-14
 """The usual allowance for rounding, per √step."""
 CURVE_TAIL = 1e-12
 """The tails cut off from whole curves, which serve no particular δ."""
-SHARED_STEPS, SHARED_NOISE = 100, 0.7
 
 
 class Uses(NamedTuple):
@@ -92,26 +91,6 @@ class Grid(NamedTuple):
         return Sum.of(map(Term, map(Tails.adding, self.tails), self.copies))
 
 
-class Removal(NamedTuple):
-    """The work that a single setting's curve shares with its ε at any usual δ."""
-
-    grid: Grid
-    total: Sum
-    composed: Composed
-
-    @classmethod
-    def of(cls, parts: Sequence[Uses]) -> "Removal":
-        total = (grid := Grid.of(parts, CURVE_TAIL)).removing()
-        return cls(grid, total, untilted(total, lambda composed: composed))
-
-    @property
-    def nbytes(self) -> int:
-        """About: each step has some ten arrays."""
-        knots = sum(tails.indices.nbytes for tails in self.grid.tails)
-        cycle = self.composed.cycle.masses.nbytes if self.composed.cycle else 0
-        return int(10 * knots + 3 * self.composed.losses.nbytes + cycle)
-
-
 def directions(parts: Sequence[Uses], tail: float, fineness: float = 1) -> list[Sum]:
     """The loss of removing a record and, if it differs, the loss of adding one."""
     grid = Grid.of(parts, tail, fineness)
@@ -131,30 +110,10 @@ def sharp_curve(total: Sum, delta: float) -> DeltaCurve:
     return compose(total, delta * TAIL_SHARE, tilt, zero, Composed.curve)
 
 
-def shares_with_curve(parts: Sequence[Uses], delta: float) -> bool:
-    """Whether ε at `delta` is best read off a `Removal`.
-
-    It must need no tilt. And with few steps or little noise, a curve's longer tails would slow it.
-    """
-    steps = sum(count for _, count in parts)
-    noise = min(getattr(pair, "sigma", math.inf) for pair, _ in parts)
-    least_delta = max(CURVE_TAIL / TAIL_SHARE, TYPICAL_ROUNDING * steps**0.5 / ROUNDING_SHARE)
-    return bool(delta >= least_delta and steps >= SHARED_STEPS and noise >= SHARED_NOISE)
-
-
 def upper_epsilon(parts: Sequence[Uses], delta: float, fineness: float = 1) -> Found:
-    grid = Grid.of(parts, delta * TAIL_SHARE, fineness)
-    return _both_ways(grid, grid.removing(), delta)
-
-
-def epsilon_from(removal: Removal, delta: float) -> Found:
-    grid, total, composed = removal
-    return _both_ways(grid, total, delta, composed)
-
-
-def _both_ways(grid: Grid, removing: Sum, delta: float, plain: Composed | None = None) -> Found:
     """Most of the time, the work on removing a record also shows that adding one is no worse."""
-    xp, zero = backend_of(removing.spacing), 0 * removing.spacing
+    xp, zero = backend_of(parts[0].steps), 0 * parts[0].steps
+    grid = Grid.of(parts, delta * TAIL_SHARE, fineness)
 
     def with_adding(is_done: Column, grid: Grid, found: Found) -> Found:
         if is_done.all():
@@ -163,7 +122,7 @@ def _both_ways(grid: Grid, removing: Sum, delta: float, plain: Composed | None =
         higher = ~(new.epsilon <= found.epsilon)  # So that NaN comes through.
         return Found(*(xp.where(higher, *both) for both in zip(new, found, strict=True)))
 
-    found = epsilon_above(zero, removing, delta, both_ways=not grid.symmetric, plain=plain)
+    found = epsilon_above(zero, grid.removing(), delta, both_ways=not grid.symmetric)
     excess = xp.where(found.epsilon > 0, found.excess, zero)
     found = found._replace(epsilon=xp.maximum(found.epsilon, 0), excess=excess)
     if not grid.symmetric:
@@ -185,11 +144,10 @@ def epsilon_above(
     delta: float,
     *,
     both_ways: bool = False,
-    plain: Composed | None = None,
 ) -> Found:
     """One direction's ε. Work stops as soon as it is known to be under `floor`.
 
-    `both_ways` tries to bound the other direction too. `plain` is the untilted sum, if at hand.
+    `both_ways` tries to bound the other direction too.
     """
     xp, tail = backend_of(floor), delta * TAIL_SHARE
 
@@ -215,9 +173,7 @@ def epsilon_above(
         if not wanted.all():
             return best
         tilt = total.least_tilt(guess, shrinkage, tail)
-        new, reverse = (
-            read(plain) if plain and not tilt.any() else compose(total, tail, tilt, floor, read)
-        )
+        new, reverse = compose(total, tail, tilt, floor, read)
         excess = xp.where(new.epsilon <= best.epsilon, new.excess, best.excess)
         best = Found(
             xp.minimum(new.epsilon, best.epsilon), excess, tilt, xp.minimum(reverse, best.reverse)

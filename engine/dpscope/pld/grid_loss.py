@@ -11,7 +11,7 @@ from dpscope.core.cache import CACHE
 from dpscope.pld import fitted_grid, jumps, lower_bound
 from dpscope.pld.composition import Composed
 from dpscope.pld.curve import DeltaCurve, DeltaCurves
-from dpscope.pld.fitted_grid import TAIL_SHARE, Removal, Uses
+from dpscope.pld.fitted_grid import CURVE_TAIL, TAIL_SHARE, Uses
 from dpscope.pld.loss import UpperEpsilon, is_doubtful, is_tight
 
 REFINEMENT = 4
@@ -31,10 +31,7 @@ class GridLoss:
         """Ordinary runs take one try. Others get a finer lattice, then their jumps set apart."""
         tries = []
         for fineness in (1, REFINEMENT):
-            if fineness == 1 and fitted_grid.shares_with_curve(self.parts, delta):
-                found = fitted_grid.epsilon_from(self._removal(), delta)
-            else:
-                found = fitted_grid.upper_epsilon(self._columns(), delta, fineness)
+            found = fitted_grid.upper_epsilon(self._columns(), delta, fineness)
             tries.append(UpperEpsilon(found.epsilon.item(), found.excess.item()))
             if any(getattr(pair, "is_draft", False) for pair, _ in self.parts):
                 return UpperEpsilon(tries[0].value, 0)  # Coarse on purpose, and soon replaced.
@@ -56,9 +53,8 @@ class GridLoss:
 
     @CACHE.memoize
     def curves(self) -> DeltaCurves:
-        grid, _, removing = self._removal()
-        adding = None if grid.symmetric else fitted_grid.untilted(grid.adding(), Composed.curve)
-        return DeltaCurves.of(removing.curve(), adding)
+        totals = fitted_grid.directions(self._columns(), CURVE_TAIL)
+        return DeltaCurves.of(*(fitted_grid.untilted(total, Composed.curve) for total in totals))
 
     @CACHE.memoize
     def tail_curve(self, delta: float) -> DeltaCurve:
@@ -78,10 +74,6 @@ class GridLoss:
     def log_moments(self) -> Floats:
         moments: Floats = np.sum([steps * pair.log_moments() for pair, steps in self.parts], axis=0)
         return moments
-
-    @CACHE.memoize
-    def _removal(self) -> Removal:
-        return Removal.of(self._columns())
 
     @property
     def _affords_retries(self) -> bool:

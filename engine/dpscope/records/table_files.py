@@ -152,7 +152,8 @@ def _json_lines(file: File, progress: Progress) -> Sheet:
     limits.check_count(file.name, length - limits.SAMPLE_ROWS)
     if length > limits.MAX_RECORDS:
         with opened(content) as stream:
-            limits.check_count(file.name, sum(not line.isspace() for line in stream))
+            length = sum(not line.isspace() for line in stream) or 1
+        limits.check_count(file.name, length)
     columns: dict[str, list[pa.Array]] = {}
     count = 0
     with opened(content) as stream:

@@ -5,7 +5,7 @@ from typing import Any
 from dpscope.leakage import channels
 from dpscope.leakage.audit import RecordLeakage
 from dpscope.leakage.curve import LeakageCurve
-from dpscope.leakage.noises import QueryMechanism, as_an_answer
+from dpscope.leakage.noises import QueryMechanism, as_answers
 from dpscope.leakage.queries import QUERY
 from dpscope.records.messages import counted
 from dpscope_dashboard.pages.design.designing import Designed, Subject, strength_of
@@ -158,18 +158,16 @@ def _mechanism(settings: DesignSettings, subject: Subject) -> str:
 
 
 def _distortion_of_table(settings: DesignSettings, subject: Subject) -> str:
-    """A saved design does not name its query, so this names the one that it answers best."""
+    """A saved design does not name its query, so this names each one that it answers."""
     table = subject.source.content if isinstance(subject.source, OwnTable) else None
     numbers = [name.removeprefix("output ") for name in table.outputs] if table else []
     if table is None or numbers != list(map(str, range(len(numbers)))):
         return ""
-    if (found := as_an_answer(table.channel, subject.sizes, preferred=settings.query)) is None:
-        return ""
-    query, mechanism = found
-    return (
+    return "".join(
         f" As an answer to “{QUERY.options[query.name]}”, its distortion is "
         f"{error(mechanism.distortion)}, and {error(mechanism.worst_distortion)} on the worst "
         "input."
+        for query, mechanism in as_answers(table.channel, subject.sizes, expected=settings.query)
     )
 
 
