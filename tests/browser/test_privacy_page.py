@@ -82,7 +82,7 @@ def test_the_map_is_coarse_first_names_its_device_and_takes_a_click(visit, addre
     open_tab(page, "What-if map")
     status = page.get_by_test_id("map-status")
     expect(status).to_contain_text("coarse")
-    expect(status).to_contain_text(re.compile("32 × 32.*torch on (the CPU|CUDA)"))
+    expect(status).to_contain_text(re.compile("32 × 32.*computed on (the CPU|CUDA)"))
     expect(page.locator(".contourlabels text").first).to_be_visible()
     click_on_map(page, 0.8, 0.5)
     expect(page).to_have_url(re.compile("&noise_multiplier="))

@@ -10,7 +10,7 @@ from scipy.stats import binom, norm
 import dpscope
 from dpscope import DPSGD, Gaussian, Laplace, max_information, risk_bound
 from dpscope.core.binary_kl import kl_upper_limit
-from dpscope.generalization.information import proven_bounds, published, pure_dp
+from dpscope.generalization.information import least_bound, proven_bounds, published, pure_dp
 from dpscope.generalization.risk import Risks, pac_bayes
 from dpscope.mechanisms import as_run
 from tests.cases import label, random_runs, reference, run_of
@@ -203,3 +203,9 @@ def test_the_kl_inverse_at_its_ends():
         == kl_upper_limit(0.1, math.nan)
         == 1
     )
+
+
+@pytest.mark.parametrize("run", random_runs(12, seed=5, steps=(1, 1e5)), ids=str)
+def test_skipping_the_search_for_bound_a_never_changes_the_least_bound(run):
+    asked = {"dataset_size": 60_000, "beta": 0.025}
+    assert least_bound(run, **asked) == proven_bounds(run, **asked).least
