@@ -114,6 +114,9 @@ def measure_all(
             pair = SymmetrisedPair(pair)
         return rows, xp.to_numpy(measure.stacked([Uses(pair, steps)]))
 
+    # Once glibc has freed a block this large, it reuses smaller ones and stops asking the system
+    # for fresh pages at every array. That saves a fifth of a map's time.
+    np.empty(4_000_000)
     stacks = [stack for rows in kinds.values() for stack in _stacks(rows, xp)]
     for rows, values in side_by_side(measured, stacks, xp.threads):
         steps = np.array([row.steps for row in rows])
