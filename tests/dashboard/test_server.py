@@ -61,7 +61,7 @@ def test_only_its_own_names_and_pages_are_served(address):
 def test_a_proxys_name_is_served_once_it_is_allowed():
     name = "privacy.example.invalid"
     proxied = {"Host": name, "Origin": f"https://{name}"}
-    with dashboard("--allow-host", name.upper()) as url:
+    with dashboard("--allow-host", name.upper(), "--workers", "0") as url:
         assert request(url, FRAME, OPEN, **proxied)[0] == 200
         assert request(url, "/_stcore/stream", **proxied, **HANDSHAKE)[0] == 101
         assert request(url, FRAME, OPEN, Host=name, Origin="https://elsewhere.invalid")[0] == 403
@@ -79,7 +79,8 @@ def test_the_machines_address_is_never_looked_up(tmp_path):
         "net_util.get_external_ip = net_util.get_internal_ip = stub;"
         "main.main()"
     )
-    with dashboard("--host", "0.0.0.0", command=(sys.executable, "-c", stubbed)) as url:
+    flags = "--host", "0.0.0.0", "--workers", "0"
+    with dashboard(*flags, command=(sys.executable, "-c", stubbed)) as url:
         assert request(url, "/_stcore/stream", Origin=url, **HANDSHAKE)[0] == 101
         foreign = "http://elsewhere.invalid"
         assert request(url, "/_stcore/stream", Origin=foreign, **HANDSHAKE)[0] == 403

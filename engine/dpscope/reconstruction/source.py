@@ -91,7 +91,7 @@ def profile_source(
         described = _describing(records, sample, region, seed, unkept)
         for stage in stages(sample, confidence, np.random.default_rng(seed), progress):
             profile = dataclasses.replace(described(stage), table=summary)
-            if on_stage:
+            if on_stage and sample.size > STAGED_ABOVE:
                 on_stage(profile)
         return profile
 
