@@ -106,13 +106,17 @@ def _turn(state: TalkState, turn: str) -> TalkState:
 
 def _read(files: Files, _: Session) -> Arrival:
     name, content = files[0]
+    refusal = f"Cannot open the talk {shortened(repr(name))}"
+    try:
+        talk = read_talk(content)
+    except ValueError as error:
+        raise ValueError(f"{refusal}: {error}") from None
 
     def apply(state: TalkState) -> TalkState:
         try:
-            talk = read_talk(content)
             talk.check_views(state.titles.keys() - {PAGE_NAME}, opening_of(state))
         except ValueError as error:
-            raise ValueError(f"Cannot open the talk {shortened(repr(name))}: {error}") from None
+            raise ValueError(f"{refusal}: {error}") from None
         state.session.work(OwnTalk).revise(talk)
         return state.changed(talk_tab=OWN)
 
