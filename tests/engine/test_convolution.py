@@ -1,10 +1,16 @@
 """The FFT's shortcuts and error bounds, against plain convolution in extended precision."""
 
 import dataclasses
+import itertools
+import math
 
+import mpmath as mp
 import numpy as np
 import pytest
 
+from dpscope.core.arrays import ULP
+from dpscope.core.backends.numpy_backend import NUMPY
+from dpscope.core.backends.single_backend import SINGLE
 from dpscope.pld import kernel
 from dpscope.pld.chernoff import Sum, Term
 from dpscope.pld.composition import Composed, compose
@@ -21,7 +27,7 @@ SPACING = 0.01
 
 
 def column(value):
-    return np.array([float(value)])
+    return np.float64(value)
 
 
 def lattice_of(indices, masses):
@@ -62,7 +68,7 @@ def test_composition_bounds_the_exact_sum_closely(count, tilt):
 def test_low_frequencies_alone_give_the_sum_on_a_coarser_lattice(tilt):
     count, length, first = 2000, 512, -1400
     total = TiltedSum.of([Term(STEP, column(count))], column(tilt))
-    tilted, (error,) = total.convolve(Layout(*map(column, (length, 4, 200))), column(first))
+    tilted, error = total.convolve(Layout(*map(column, (length, 4, 200))), column(first))
     coarse = lattice_of(*exact_power(STEP, count)).coarsened().coarsened()
     weights = np.exp(-total.log_scales(coarse.losses))
     slots = (coarse.indices.astype(int) - first // 4) % length
@@ -154,3 +160,20 @@ def test_a_run_whose_worse_direction_is_adding_is_never_cleared_by_removing():
             for kind in (SampledGaussianPair, Swapped)
         )
         assert swapped == pytest.approx(ours, rel=1e-4)
+
+
+def test_turns_are_within_a_few_units_in_the_last_place():
+    angles = np.append(np.geomspace(1e-12, 1e4, 300), np.pi * np.arange(-4, 5))
+    with mp.workdps(50):
+        exact = np.array([complex(mp.expj(-mp.mpf(angle)) - 1) for angle in angles])
+    assert (abs(kernel.turns(angles) - exact) <= 4 * ULP * abs(exact) + 1e-45).all()
+
+
+def test_plain_numbers_behave_as_arrays_do():
+    values = np.array([-math.inf, -1, 0, 2, math.inf, math.nan])
+    for a, b in itertools.product(values, repeat=2):
+        pair = np.array([a, b])
+        plain = SINGLE.maximum(a, b), SINGLE.minimum(a, b), SINGLE.where(a < b, a, 7)
+        np.testing.assert_equal(plain, (np.maximum(a, b), np.minimum(a, b), np.where(a < b, a, 7)))
+        for name in ("max", "min", "argmax", "first", "last"):
+            np.testing.assert_equal(getattr(SINGLE, name)(pair), getattr(NUMPY, name)(pair).item())

@@ -13,7 +13,7 @@ import dpscope
 from dpscope import DPSGD, Gaussian, compose, information_leakage
 from dpscope.generalization.any_batches import any_batches_bound
 from dpscope.generalization.information import least_bound, proven_bounds
-from dpscope.generalization.poisson_batches import bound_at, poisson_bound
+from dpscope.generalization.poisson_batches import bound_at, poisson_bound, poisson_floor
 from dpscope.generalization.step_moment import COARSE, FINE, SUM_ROUNDING, log_moment
 from dpscope.mechanisms import Assumptions
 from dpscope.mechanisms.noisy_sums import poisson_sums
@@ -159,9 +159,18 @@ def test_the_search_backs_off_from_a_gamma_that_fails_only_in_later_ranges():
     assert found < 1.1 * laws_information.bound_e_at([(0.0026, 9.15, 7486)], size, 0.025, 0.75, 640)
 
 
-@pytest.mark.parametrize("rate", [0.01, 0.1, 0.15, 0.2])
+def test_bound_e_is_never_under_its_floor():
+    generator, shares = np.random.default_rng(0), []
+    for draw in 10 ** generator.uniform([-7, -1, 0, 1.5, -9], [-0.1, 3, 6, 10, -0.5], (150, 5)):
+        rate, noise, steps, size, beta = draw.tolist()
+        at = DPSGD(rate, noise, int(steps))._noisy_sums(int(size)), int(size), beta
+        shares.append(poisson_floor(*at) / poisson_bound(*at))
+    assert 0.9 < max(shares) <= 1
+
+
+@pytest.mark.parametrize("rate", [1e-4, 0.01, 0.1, 0.15, 0.2])
 @pytest.mark.parametrize("size", [30, 3000, 30_000])
-def test_skipping_bound_a_never_changes_the_answer(rate, size):
+def test_skipping_a_search_never_changes_the_answer(rate, size):
     run, at = DPSGD(rate, 15, 80), {"dataset_size": size, "beta": 0.025}
     assert least_bound(run, **at) == proven_bounds(run, **at).least
 

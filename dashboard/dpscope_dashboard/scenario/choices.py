@@ -72,8 +72,8 @@ class Choices:
     ) -> Self:
         rest, pages = dict(values), []
         for group in self.groups[1:]:
-            fields = (setting.field for setting in declared(type(group)).values())
-            own = {field: rest.pop(field) for field in fields if field in rest}
+            fields = group.__dataclass_fields__
+            own = {field: rest.pop(field) for field in list(rest) if field in fields}
             pages.append(change(group, own) if own else group)
         return type(self)((change(self.scenario, rest) if rest else self.scenario, *pages))
 

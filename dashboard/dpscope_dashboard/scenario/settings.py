@@ -74,8 +74,12 @@ class Settings:
     @cached_property
     def departures(self) -> dict[str, str]:
         """Those of `texts` that a link must hold, because they are not the default."""
-        settings = declared(type(self))
-        return {k: text for k, text in self.texts.items() if text != spelt(settings[k].default)}
+        return {
+            key: spelt(value)
+            for key, setting in declared(type(self)).items()
+            if (value := getattr(self, setting.field)) is not setting.default
+            and spelt(value) != spelt(setting.default)
+        }
 
 
 def declared(kind: type[Settings]) -> Mapping[str, Setting]:

@@ -12,7 +12,8 @@ Array: TypeAlias = Any
 """A NumPy array or a torch tensor, in double precision. Its last axis belongs to one setting,
 and an axis before that makes it a stack."""
 Column: TypeAlias = Any
-"""One number for each setting: an `Array` whose last axis has length 1, or a plain float."""
+"""One number for each setting: an `Array` whose last axis has length 1, or for a single setting a
+plain number."""
 
 ULP = 2.0**-52
 """The gap between 1 and the next float64: the unit of every allowance for rounding."""

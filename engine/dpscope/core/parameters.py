@@ -74,8 +74,8 @@ class Parameter:
             raise self.error(values) from None
         if array.dtype.kind not in "fiu":
             raise self.error(values)
-        positive = array[array > 0]  # Where 0 is allowed apart, the gap above it is not.
-        for part in (array, positive):
+        # Where 0 is allowed apart, the gap above it is not.
+        for part in (array, array[array > 0]) if self.zero_allowed else (array,):
             if part.size:
                 self.check(part.min().item())
                 self.check(part.max().item())

@@ -11,6 +11,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from dpscope.core.arrays import Floats
+from dpscope.core.backends.rows import distinct
+from dpscope.core.backends.single_backend import SINGLE
 from dpscope.core.cache import CACHE
 from dpscope.core.lazy import cached_property
 from dpscope.generalization.search import least
@@ -88,7 +90,7 @@ class _DominatingLaw:
         log_factors = loss.log_moments() + log_hockey_stick_factor(MOMENT_ORDERS)
         end = float(np.min((log_factors - math.log(NEGLIGIBLE_DELTA)) / MOMENT_ORDERS))
         gains = _knots(curves.remove, end)
-        log_renyi = np.min(log_factors - np.multiply.outer(gains, MOMENT_ORDERS), axis=1)
+        log_renyi = (log_factors[:, None] - MOMENT_ORDERS[:, None] * gains).min(axis=0)
         gain_deltas = np.minimum(curves.remove.at(gains), np.exp(np.minimum(log_renyi, 0)))
         drops = _knots(curves.add, LARGEST_ADD_LOSS)
         drop_deltas = curves.add.at(drops)
@@ -111,9 +113,10 @@ class _DominatingLaw:
 
     def remainder(self, rate: float) -> float:
         """What the point masses leave out of E(ψ − t)₊, for every t ≥ 0."""
-        end, steeper = self.gains[-1], rate < MOMENT_ORDERS
+        end = float(self.gains[-1])
+        steeper = slice(MOMENT_ORDERS.searchsorted(rate, "right"), None)
         decay = MOMENT_ORDERS[steeper] - rate
-        log_integral = np.min(self.log_factors[steeper] - decay * end - np.log(decay))
+        log_integral = SINGLE.min(self.log_factors[steeper] - decay * end - np.log(decay))
         beyond = (1 + rate) * math.exp(min(log_integral, 300))
         # The last δ is a mass at +∞, of which the knots see ψ + ψ′ at their end.
         within = self.last_gain_delta * (1 + rate) * math.expm1(rate * end) / rate
@@ -124,7 +127,7 @@ def _knots(curve: DeltaCurve, end: float) -> Floats:
     """Some of the curve's knots from 0 to `end`, and more beyond its last."""
     count = int(np.searchsorted(curve.epsilons, end))
     picks = np.concatenate([1 + (count - 1) * _SHARES, count**_SHARES])
-    inside = curve.epsilons[np.unique(picks.astype(np.int64)) - 1]
+    inside = curve.epsilons[distinct(picks.astype(np.int64)) - 1]
     beyond = inside[-1] + (end - inside[-1]) * _BEYOND if count == len(curve.epsilons) else [end]
     return np.concatenate([inside, beyond])
 
@@ -138,13 +141,13 @@ def _kappa(law: _DominatingLaw, rate: float, size: float, beta: float) -> float:
     ratio = 4 * beta / np.maximum(rate * cost, 1e-30)
     root = 1 + np.sqrt(1 + ratio)
     beta_2, log_beta_1 = 2 * beta / root, np.log(beta * ratio / root**2)
-    return float(np.min(size * thresholds + cost / beta_2 - log_beta_1 / rate))
+    return float(SINGLE.min(size * thresholds + cost / beta_2 - log_beta_1 / rate))
 
 
 def _excesses(psi: Floats, masses: Floats) -> tuple[Floats, Floats]:
     """Each value of ψ as a threshold t, with E(ψ − t)₊."""
-    order = np.argsort(-psi, kind="stable")
-    thresholds, mass_above = np.maximum(psi[order], 0), np.cumsum(masses[order])[:-1]
+    order = (-psi).argsort(kind="stable")
+    thresholds, mass_above = np.maximum(psi[order], 0), masses[order[:-1]].cumsum()
     excess = np.zeros(len(psi))
-    np.cumsum(mass_above * (thresholds[:-1] - thresholds[1:]), out=excess[1:])
+    (mass_above * (thresholds[:-1] - thresholds[1:])).cumsum(out=excess[1:])
     return thresholds, np.maximum(excess, 0)

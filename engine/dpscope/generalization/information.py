@@ -1,6 +1,7 @@
 """Which bounds on approximate max-information apply to a mechanism, and the one to report."""
 
 import math
+from collections.abc import Callable
 from typing import NamedTuple
 
 from dpscope.core.parameters import BETA, DATASET_SIZE
@@ -8,8 +9,9 @@ from dpscope.core.steps import full_batches, largest_batch, passes
 from dpscope.generalization.any_batches import any_batches_bound
 from dpscope.generalization.any_run import any_run_bound, any_run_floor
 from dpscope.generalization.fixed_batches import one_epoch_bound, published_bound
-from dpscope.generalization.poisson_batches import poisson_bound
+from dpscope.generalization.poisson_batches import poisson_bound, poisson_floor
 from dpscope.mechanisms import DPSGD, Mechanism, Run, as_run, record_loss_of
+from dpscope.mechanisms.noisy_sums import NoisySums
 from dpscope.mechanisms.sampling.scheme import Topic
 from dpscope.pld.loss import PrivacyLoss
 
@@ -48,18 +50,32 @@ def max_information(mechanism: Mechanism, *, dataset_size: int, beta: float = 0.
 
 
 def least_bound(mechanism: Mechanism, *, dataset_size: int, beta: float) -> Bound:
-    """The least of `proven_bounds`. It skips the search for bound A where that cannot win."""
+    """The least of `proven_bounds`. It skips the search for a bound that cannot win."""
     loss, size, beta = _checked(mechanism, dataset_size, beta)
-    others = Bounds(math.inf, *_for_training(mechanism, size, beta))
-    rival = others.least.nats
-    if math.isfinite(rival) and rival < any_run_floor(loss, size, beta):
-        return others.least
-    return others._replace(any_run=any_run_bound(loss, size, beta)).least
+    sums = mechanism._noisy_sums(size)
+    best = Bounds(math.inf, *_closed_forms(mechanism, sums, size, beta), None).least
+    if sums is None and math.isinf(best.nats):
+        return Bound(any_run_bound(loss, size, beta), "A")
+    searches: dict[Bound, Callable[[], float | None]] = {
+        Bound(any_run_floor(loss, size, beta), "A"): lambda: any_run_bound(loss, size, beta)
+    }
+    if sums is not None:
+        floor = Bound(poisson_floor(sums, size, beta), "E")
+        searches[floor] = lambda: poisson_bound(sums, size, beta)
+    for floor in sorted(searches):
+        if floor.nats <= best.nats and (nats := searches[floor]()) is not None:
+            best = min(best, Bound(nats, floor.name))
+    return best
 
 
 def proven_bounds(mechanism: Mechanism, *, dataset_size: int, beta: float) -> Bounds:
     loss, size, beta = _checked(mechanism, dataset_size, beta)
-    return Bounds(any_run_bound(loss, size, beta), *_for_training(mechanism, size, beta))
+    sums = mechanism._noisy_sums(size)
+    return Bounds(
+        any_run_bound(loss, size, beta),
+        *_closed_forms(mechanism, sums, size, beta),
+        poisson_bound(sums, size, beta) if sums else None,
+    )
 
 
 def published(run: Run, *, dataset_size: int, beta: float) -> float | None:
@@ -92,14 +108,11 @@ def _checked(mechanism: Mechanism, size: int, beta: float) -> tuple[PrivacyLoss,
     return record_loss_of(mechanism), int(DATASET_SIZE.check(size)), BETA.check(beta)
 
 
-def _for_training(
-    mechanism: Mechanism, size: int, beta: float
-) -> tuple[float | None, float | None, float | None]:
-    """Bounds C, D and E, which need more of a mechanism than its loss."""
-    one_epoch, sums = _one_epoch(mechanism, size, beta), mechanism._noisy_sums(size)
-    if sums is None:
-        return one_epoch, None, None
-    return one_epoch, any_batches_bound(sums, size, beta), poisson_bound(sums, size, beta)
+def _closed_forms(
+    mechanism: Mechanism, sums: NoisySums | None, size: int, beta: float
+) -> tuple[float | None, float | None]:
+    """Bounds C and D, which need no search."""
+    return _one_epoch(mechanism, size, beta), any_batches_bound(sums, size, beta) if sums else None
 
 
 def _has_disjoint_batches(run: Run) -> bool:

@@ -44,6 +44,20 @@ def poisson_bound(sums: NoisySums, size: int, beta: float) -> float | None:
     return _least(kinds, size, beta, most_dropped)
 
 
+def poisson_floor(sums: NoisySums, size: int, beta: float) -> float:
+    """A value that `poisson_bound` is not below, with no search. For unlike steps it is 0."""
+    if len(sums.rates) > 1:
+        return 0.0
+    rate, noise = sums.rates.item(), sums.noises.item()
+    if not (rate < 1 and noise > 0):
+        return 0.0
+    # From the γ at which ln M must be positive, its second peak makes a larger one worse.
+    rarity = -math.log(rate)
+    slope, curvature = rarity + 1 + 2 * rate / (1 - rate), size / noise**2
+    gamma = (slope + math.sqrt(slope**2 + 2 * curvature * rarity)) / curvature
+    return min(-math.e * math.log(beta), size * rarity) / gamma
+
+
 @CACHE.memoize
 def _least(
     kinds: tuple[tuple[float, ...], ...], size: int, beta: float, most_dropped: int

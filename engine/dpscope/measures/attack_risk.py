@@ -54,9 +54,8 @@ def best_guarantees(curve: DeltaCurve, fpr: Floats) -> tuple[Floats, Floats]:
     The first axis has two: the best on the trade-off curve's steep half, and on its flat half.
     """
     epsilons, deltas, corner_fpr, corner_fnr = _corners(curve)
-    steep = len(corner_fpr) - np.searchsorted(corner_fpr, fpr)
-    flat = np.searchsorted(corner_fnr, fpr)
-    knots = np.stack([steep, flat])
+    steep, flat = len(corner_fpr) - corner_fpr.searchsorted(fpr), corner_fnr.searchsorted(fpr)
+    knots = np.array([steep, flat])
     return epsilons[knots], deltas[knots]
 
 

@@ -175,8 +175,7 @@ def _turns(angles: Array, count: int) -> Array:
     """e^(−i·k·angle) − 1 for each angle and each k below `count`, precise for small angles too."""
     side = math.isqrt(count - 1) + 1
     phases = angles[:, None] * np.arange(side)
-    fine, coarse = (-2 * np.sin(x / 2) ** 2 - 1j * np.sin(x) for x in (phases, side * phases))
-    fine, coarse = fine[:, None, :], coarse[:, :, None]
+    fine, coarse = kernel.turns(phases)[:, None, :], kernel.turns(side * phases)[:, :, None]
     return np.ascontiguousarray((coarse * fine + coarse + fine).reshape(len(angles), -1)[:, :count])
 
 

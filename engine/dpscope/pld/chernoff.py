@@ -51,11 +51,11 @@ class Sum:
         terms = tuple(terms)
         xp = backend_of(terms[0].step.indices)
         deviation = xp.sqrt(_added(copies * step.variance for step, copies in terms))
-        spans = (step.losses[..., -1:] - step.losses[..., :1] for step, _ in terms)
-        least = 1 / xp.max(xp.join(deviation, *spans))
+        spans = (xp.last(step.losses) - xp.first(step.losses) for step, _ in terms)
+        least = 1 / reduce(xp.maximum, spans, deviation)
         most = xp.maximum(512 / _added(copies for _, copies in terms), 16) / deviation
         last = xp.ceil(xp.log(most / least) / math.log(ORDER_RATIO))
-        count = int(last.max()) + 1
+        count = int(xp.largest(last)) + 1
         orders = least * ORDER_RATIO ** xp.minimum(xp.arange(count), last)
         both = xp.join(orders, -orders)
         moments = _added(copies * step.log_moments(both) for step, copies in terms) + LOG_MARGIN
@@ -79,7 +79,7 @@ class Sum:
 
     @cached_property
     def largest_loss(self) -> Column:
-        return self.total(lambda step: step.losses[..., -1:])
+        return self.total(lambda step: backend_of(step.losses).last(step.losses))
 
     def coarsened(self) -> "Sum":
         return Sum.of(Term(step.coarsened(), copies) for step, copies in self.terms)
@@ -100,8 +100,8 @@ class Sum:
         """Shorten a long lower tail: after a step that far down, the sum stays below `floor`."""
         xp = backend_of(self.orders)
         least = xp.floor(xp.minimum(floor - self.top(tail), 0) / self.spacing) - 1
-        lowest = xp.min(xp.join(*(step.indices[..., :1] for step, _ in self.terms)))
-        if not (worthwhile := least >= lowest / 2).any():
+        lowest = reduce(xp.minimum, (xp.first(step.indices) for step, _ in self.terms))
+        if not xp.any(worthwhile := least >= lowest / 2):
             return self
         least = xp.where(worthwhile, least, lowest)
         return Sum.of(
@@ -112,13 +112,13 @@ class Sum:
     def least_tilt(self, loss: Column, shrinkage: Column, tail: float) -> Column:
         """The least tilt that scales rounding errors at `loss` by `shrinkage`, or else the best."""
         xp, zero = backend_of(self.orders), 0 * shrinkage
-        if (shrinkage >= 1).all():
+        if xp.all(shrinkage >= 1):
             return zero
         # `loss` is ∞ where the mass at +∞ exceeds δ.
         tilts, loss = xp.join(zero, self.orders), xp.where(loss < math.inf, loss, self.largest_loss)
         # Past some tilt a long tail outweighs the bulk, and no FFT could hold the sum.
         reaches = self._reaches(tail, tilts, loss)
-        affordable = reaches <= LARGEST_STRETCH * xp.maximum(self.top(tail), reaches[..., :1])
+        affordable = reaches <= LARGEST_STRETCH * xp.maximum(self.top(tail), xp.first(reaches))
         exponents = xp.where(affordable, xp.join(zero, self.upward - self.orders * loss), math.inf)
         enough = exponents <= xp.maximum(xp.log(shrinkage), xp.min(exponents))
         return xp.take(tilts, xp.argmax(enough))
@@ -127,27 +127,38 @@ class Sum:
         """Cover the sum from `floor` up, but for `tail` on either side."""
         xp, spacing, log_tail = backend_of(self.orders), self.spacing, math.log(tail)
         bottom = xp.max((log_tail - self.downward) / self.orders)
-        least = self.total(lambda step: step.indices[..., :1])
-        most = self.total(lambda step: step.indices[..., -1:])
+        least = self.total(lambda step: xp.first(step.indices))
+        most = self.total(lambda step: xp.last(step.indices))
         lowest = xp.maximum(xp.floor(bottom / spacing), least)
         first = xp.floor(xp.maximum(lowest, floor / spacing))
         last = xp.maximum(xp.minimum(xp.ceil(self.top(tail) / spacing), most), first + 1)
 
         # With this period at most `tail` wraps into the window from each side, even after
         # untilting, which magnifies what wraps from above and damps what wraps from below.
-        above = self._reaches(tail, tilt, first * spacing) / spacing
+        above = self._reach(tail, tilt, first * spacing) / spacing
         from_below = self.downward + self.orders * last * spacing - log_tail
         below = xp.minimum(xp.min(from_below / (self.orders + tilt)) / spacing, last - least)
-        period = xp.ceil(xp.max(xp.join(last - first, above, below))) + 1
+        period = xp.ceil(xp.maximum(last - first, xp.maximum(above, below))) + 1
         cuts = xp.sign(lowest - least) + (last < most)
         return Window(first, last, period, tail * cuts)
 
+    def _reach(self, tail: float, tilt: Column, start: Column) -> Column:
+        """A period with which at most `tail` wraps down onto losses from `start`."""
+        xp, gaps = backend_of(self.orders), self.orders - tilt
+        periods = _periods(self.upward - self.orders * start - math.log(tail), gaps)
+        return xp.minimum(xp.min(periods), self.largest_loss - start)
+
     def _reaches(self, tail: float, tilts: Array, start: Column) -> Array:
-        """For each tilt, a period with which at most `tail` wraps down onto losses from `start`."""
+        """`_reach` at each tilt."""
         xp, gaps = backend_of(tilts), self.orders[..., None, :] - tilts[..., None]
         exponents = (self.upward - self.orders * start - math.log(tail))[..., None, :]
-        periods = xp.where(gaps > 0, exponents / xp.where(gaps > 0, gaps, 1.0), math.inf)
-        return xp.minimum(xp.min(periods)[..., 0], self.largest_loss - start)
+        return xp.minimum(xp.min(_periods(exponents, gaps))[..., 0], self.largest_loss - start)
+
+
+def _periods(exponents: Array, gaps: Array) -> Array:
+    """Only an order that is above the tilt, by its gap, bounds what wraps down."""
+    xp, is_above = backend_of(gaps), gaps > 0
+    return xp.where(is_above, exponents / xp.where(is_above, gaps, 1.0), math.inf)
 
 
 def log_hockey_stick_factor(orders: Array) -> Array:

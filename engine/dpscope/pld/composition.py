@@ -14,7 +14,7 @@ from dpscope.core.progress import checkpoint
 from dpscope.pld.chernoff import Sum, Window
 from dpscope.pld.convolution import MAX_LENGTH, Layout, TiltedSum
 from dpscope.pld.curve import DeltaCurve
-from dpscope.pld.kernel import hockey_sticks
+from dpscope.pld.kernel import even_hockey_sticks, hockey_sticks
 
 R = TypeVar("R")
 
@@ -43,7 +43,7 @@ class Cycle(NamedTuple):
     def may_show(self, epsilon: Column, delta: float) -> bool:
         """Whether the allowances alone leave `reverse_delta` a chance to be under `delta`."""
         xp, allowances = backend_of(epsilon), self.slack + abs(self.log_scale)
-        return xp.is_gpu or bool((allowances < delta * xp.exp(-epsilon)).any())
+        return xp.is_gpu or xp.any(allowances < delta * xp.exp(-epsilon))
 
     def reverse_delta(self, epsilon: Column) -> Column:
         """An upper bound on δ(ε) with P and Q swapped, which is 1 − e^ε·(1 − δ(−ε)).
@@ -53,10 +53,11 @@ class Cycle(NamedTuple):
         """
         xp, length = backend_of(self.masses), self.masses.shape[-1]
         epsilon, places = xp.minimum(epsilon, LARGEST_LOG_SCALE), xp.arange(length)
-        losses = self.spacing * (
-            self.first + xp.where(places < self.points, places, places - length)
-        )
-        weights = -xp.expm1(xp.minimum(-epsilon - losses, 0))
+        exponents = xp.where(places < self.points, places, places - length)  # To be −ε − l.
+        exponents += self.first
+        exponents *= -self.spacing
+        exponents -= epsilon
+        weights = (1 + 2 * ULP) - xp.exp(xp.minimum(exponents, 0))
         scale = xp.exp(xp.minimum(self.log_scale, LARGEST_LOG_SCALE))
         mirrored = scale * (xp.sum(xp.maximum(self.masses, 0) * weights) + self.slack)
         return 1 - xp.exp(epsilon) * (1 - mirrored * (1 + 8 * ULP * length))
@@ -76,14 +77,14 @@ class Composed(NamedTuple):
 
     def curve(self) -> DeltaCurve:
         """The curve of a single setting."""
-        fresh = np.append(True, np.diff(self.losses) > 0)
+        fresh = np.concatenate([[True], self.losses[1:] > self.losses[:-1]])
         return DeltaCurve(self.losses[fresh], self.deltas[fresh])
 
     def read(self, delta: float) -> Reading:
         """The least ε, from the first loss up, at which the chords in e^ε fall to `delta`."""
         xp = backend_of(self.losses)
         right = xp.argmax(self.deltas <= delta)
-        sides = xp.maximum(right - 1, 0), right
+        sides = right - 1 * (right > 0), right
         start, end = (xp.take(self.losses, side) for side in sides)
         high, low = (xp.take(self.deltas, side) for side in sides)
         drop = xp.maximum(high - low, TINY)
@@ -130,7 +131,7 @@ def compose(
     xp = backend_of(floor)
 
     def by_count(total: Sum, tilt: Column, floor: Column) -> R:
-        if total.count.max() == 1:
+        if xp.largest(total.count) == 1:
             return read(_single_step(total, floor))
         return by_layout(total.for_losses_above(floor, tail), tilt, floor)
 
@@ -143,12 +144,12 @@ def compose(
 
     def convolve(plan: Plan) -> R:
         checkpoint()
-        if plan.layout.length.max() <= MAX_LENGTH:
+        if xp.largest(plan.layout.length) <= MAX_LENGTH:
             return read(_convolved(plan))
         total = plan.total.coarsened()
         # A tilt that is steep between neighbouring points, or past the orders that bound the
         # period, would keep the FFT long for ever.
-        orders = total.orders * (total.orders < total.orders[..., -1:])
+        orders = total.orders * (total.orders < xp.last(total.orders))
         steepest = xp.minimum(xp.max(orders), 1 / total.spacing)
         return by_layout(total, xp.minimum(plan.tilted.tilt, steepest), plan.floor)
 
@@ -166,40 +167,47 @@ def error_gain(tilt: Column, spacing: Column, points: Column) -> Column:
 
 def _convolved(plan: Plan) -> Composed:
     xp, (first, last), stride = backend_of(plan.floor), plan.span, plan.layout.stride
-    tilted, error = plan.tilted.convolve(plan.layout, first * stride)
+    tilt, (tilted, error) = plan.tilted.tilt, plan.tilted.convolve(plan.layout, first * stride)
     spacing, points = stride * plan.total.spacing, last - first + 1
-    places = xp.arange(int(points.max()))
-    losses = spacing * xp.minimum(first + places, last)
+    places, bottom = xp.arange(int(xp.largest(points))), spacing * first
+    # The curve begins at `start`. No mass lies between that and the window.
+    start = xp.minimum(plan.floor, bottom)
+    losses = xp.join(start, spacing * xp.minimum(first + places, last))
     # Without a tilt, one scale serves every loss.
-    scaled = losses if xp.is_gpu or plan.tilted.tilt.any() else losses[..., :1]
+    is_tilted = xp.is_gpu or xp.any(tilt != 0)
+    scaled = losses[..., 1:] if is_tilted else losses[..., 1:2]
     scales = xp.exp(xp.minimum(plan.tilted.log_scales(scaled), LARGEST_LOG_SCALE))
-    masses = xp.clip(tilted[..., : len(places)] * scales, 0, 1) * (places < points)
+    masses = xp.clip(tilted[..., : len(places)] * scales, 0, 1)
+    masses *= places < points
 
-    start = xp.minimum(plan.floor, losses[..., :1])
-    largest_weight = -xp.expm1(start - losses[..., -1:])  # Of 1 − e^(ε − l).
-    rounding = error * error_gain(plan.tilted.tilt, spacing, points) * largest_weight
+    largest_weight = -xp.expm1(start - xp.last(losses))  # Of 1 − e^(ε − l).
+    rounding = error * error_gain(tilt, spacing, points) * largest_weight
     outside = plan.total.infinite_mass + plan.window.mass_outside
-    slack = xp.broadcast_to(rounding * scales + outside, losses.shape)
-    lacking = error * math.sqrt(tilted.shape[-1]) + outside / xp.clip(scales[..., :1], TINY, 1)
-    lacking = xp.where(plan.tilted.tilt == 0, lacking, math.inf)
+    slack = rounding * (xp.join(xp.first(scales), scales) if is_tilted else scales) + outside
+    lacking = error * math.sqrt(tilted.shape[-1]) + outside / xp.clip(xp.first(scales), TINY, 1)
+    lacking = xp.where(tilt == 0, lacking, math.inf)
     cycle = Cycle(tilted, first, points, spacing, plan.tilted.log_scales(0 * first), lacking)
-    return _composed(plan.total, start, losses, masses, slack, rounding)._replace(cycle=cycle)
+    deltas = even_hockey_sticks(bottom - start, spacing, masses)
+    return _composed(plan.total, losses, deltas, slack, rounding, cycle)
 
 
 def _single_step(total: Sum, floor: Column) -> Composed:
-    xp, step = backend_of(floor), total.terms[0].step
+    xp, step, zero = backend_of(floor), total.terms[0].step, 0 * floor
     # One more point, because a curve needs two even if every loss is below the floor.
     losses = xp.maximum(step.losses, floor)
-    losses = xp.join(losses, losses[..., -1:] + step.spacing)
-    slack = xp.broadcast_to(step.infinite_mass, losses.shape)
-    return _composed(total, floor, losses, xp.join(step.masses, 0 * floor), slack, 0 * floor)
+    losses = xp.join(floor, losses, xp.last(losses) + step.spacing)
+    deltas = hockey_sticks(losses, xp.join(zero, step.masses, zero))
+    return _composed(total, losses, deltas, step.infinite_mass, zero)
 
 
 def _composed(
-    total: Sum, start: Column, losses: Array, masses: Array, slack: Array, rounding: Column
+    total: Sum,
+    losses: Array,
+    deltas: Array,
+    slack: Array,
+    rounding: Column,
+    cycle: Cycle | None = None,
 ) -> Composed:
-    """Begin the curve at `start`. No mass lies between that and the first of the losses."""
-    xp = backend_of(start)
-    losses, slack = xp.join(start, losses), xp.join(slack[..., :1], slack)
-    deltas = xp.minimum(hockey_sticks(losses, xp.join(0 * start, masses)) + slack, 1)
-    return Composed(losses, deltas, slack, rounding, total.total(lambda step: step.blur))
+    xp, blur = backend_of(losses), total.total(lambda step: step.blur)
+    deltas, slack = xp.minimum(deltas + slack, 1), xp.broadcast_to(slack, losses.shape)
+    return Composed(losses, deltas, slack, rounding, blur, cycle)

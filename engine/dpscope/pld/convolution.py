@@ -113,15 +113,16 @@ class TiltedSum:
 
     def layout(self, period: Column) -> Layout:
         """A short FFT that holds `period` lattice points of the sum."""
-        if period.max() <= 2 * MIN_LENGTH:
+        xp = backend_of(period)
+        if xp.largest(period) <= 2 * MIN_LENGTH:
             return _dense_layout(period)
-        xp, band = backend_of(period), self.live_band(BULK)
-        if (too_long := xp.minimum(POINTS_PER_FREQUENCY * band, 1) * period > MAX_LENGTH).any():
+        band = self.live_band(BULK)
+        if xp.any(too_long := xp.minimum(POINTS_PER_FREQUENCY * band, 1) * period > MAX_LENGTH):
             band = xp.where(too_long, self.live_band(), band)
         length = _fast_length(xp.maximum(POINTS_PER_FREQUENCY * band * period, MIN_LENGTH))
         stride = xp.ceil(period / (length - 3))  # Both ends round outwards.
         thinned = Layout(length, stride, xp.ceil(band * length * stride) + 1)
-        if stride.min() > 2:
+        if xp.all(stride > 2):
             return thinned
         both = zip(thinned, _dense_layout(period), strict=True)
         return Layout(*(xp.where(stride > 2, *each) for each in both))
@@ -132,7 +133,7 @@ class TiltedSum:
         The rows of a stack must share a length, and be all thinned or none.
         """
         xp, stride = backend_of(first), layout.stride
-        length, widest, frequencies = map(int, xp.largest(*layout))
+        length, widest, frequencies = map(int, xp.largest_of_each(*layout))
         spectra = (
             term.spectrum(layout, length, frequencies if widest > 1 else None)
             for term in self.terms
@@ -144,7 +145,11 @@ class TiltedSum:
         values = values * xp.exp(1j * unit * (waves * shift % period))
         if widest > 1:
             response = self._thinning(unit * waves, stride)
-            values, errors, gain = values * response, errors * abs(response), abs(response[..., :1])
+            values, errors, gain = (
+                values * response,
+                errors * abs(response),
+                abs(xp.first(response)),
+            )
         masses, error = kernel.invert(Spectrum(values, errors), length)
         return masses, error + NEGLIGIBLE * stride * gain
 
@@ -182,7 +187,7 @@ def _fast_length(points: Column) -> Column:
     """
     xp = backend_of(points)
     if xp.is_gpu:
-        return xp.round(2 ** xp.maximum(xp.ceil(xp.log2(points)), 3))
-    unit = xp.round(2 ** xp.maximum(xp.floor(xp.log2(points)) - 2, 1))
+        return xp.rint(2 ** xp.maximum(xp.ceil(xp.log2(points)), 3))
+    unit = xp.rint(2 ** xp.maximum(xp.floor(xp.log2(points)) - 2, 1))
     multiple = xp.ceil(points / unit)
     return unit * xp.where(multiple == 7, 8.0, multiple)

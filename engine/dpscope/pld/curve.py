@@ -54,10 +54,12 @@ class DeltaCurves:
 def chords(knots: Array, deltas: Array, epsilons: Array) -> Array:
     """Interpolate linearly in e^ε, and hold the last value. Knots may repeat."""
     xp = backend_of(knots)
-    inside = xp.minimum(epsilons, knots[..., -1:] if knots.ndim > 1 else knots[-1])
+    inside = xp.minimum(epsilons, xp.last(knots))
     right = xp.maximum(xp.search(knots, inside), 1)
-    start, end = xp.take(knots, right - 1), xp.take(knots, right)
-    high, low = xp.take(deltas, right - 1), xp.take(deltas, right)
+    sides = right - 1, right
+    (start, end), (high, low) = (
+        [xp.take(each, side) for side in sides] for each in (knots, deltas)
+    )
     return low + xp.expm1(inside - end) / xp.minimum(xp.expm1(start - end), -TINY) * (high - low)
 
 

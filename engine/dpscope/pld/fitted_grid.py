@@ -56,8 +56,8 @@ def fit(parts: Sequence[Uses], tail: float, fineness: float = 1) -> tuple[list[A
     sizes = [(pair.size(), steps) for pair, steps in parts]
     mean = sum(steps * size.mean for size, steps in sizes)
     variance = sum(steps * size.deviation**2 for size, steps in sizes)
-    spans = (each[..., -1:] - each[..., :1] for each in knots)
-    width = xp.max(xp.join(WINDOW_DEVIATIONS * xp.sqrt(variance), *spans))
+    spans = (xp.last(each) - xp.first(each) for each in knots)
+    width = reduce(xp.maximum, spans, WINDOW_DEVIATIONS * xp.sqrt(variance))
     # A lattice adds to the mean as well as to the variance. A normal loss has variance
     # 2·mean; with little noise the mean is the smaller, and the one to protect.
     scale = xp.sqrt(xp.minimum(variance, 2 * mean) / count)
@@ -116,7 +116,7 @@ def upper_epsilon(parts: Sequence[Uses], delta: float, fineness: float = 1) -> F
     grid = Grid.of(parts, delta * TAIL_SHARE, fineness)
 
     def with_adding(is_done: Column, grid: Grid, found: Found) -> Found:
-        if is_done.all():
+        if xp.all(is_done):
             return found
         new = epsilon_above(found.epsilon, grid.adding(), delta)
         higher = ~(new.epsilon <= found.epsilon)  # So that NaN comes through.
@@ -128,7 +128,7 @@ def upper_epsilon(parts: Sequence[Uses], delta: float, fineness: float = 1) -> F
     if not grid.symmetric:
         is_done = found.reverse <= found.epsilon
         found = grouped(is_done, with_adding, is_done, grid, found)
-    if xp.isnan(found.epsilon).any():
+    if xp.any(xp.isnan(found.epsilon)):
         raise ArithmeticError("The accountant failed on these settings, and has no bound.")
     return found._replace(epsilon=with_margin(found.epsilon))
 
@@ -163,14 +163,14 @@ def epsilon_above(
     def improve(total: Sum, floor: Column, best: Found, guess: Column, rounding: Column) -> Found:
         shrinkage = ROUNDING_SHARE * delta / xp.maximum(rounding, TINY)
         wanted = best.epsilon > floor
-        if (wanted & (best.tilt >= 0)).any():
+        if xp.any(wanted & (best.tilt >= 0)):
             wanted = wanted & (total.least_tilt(guess, 10 * shrinkage, tail) > best.tilt)
         return grouped(wanted, attempt, wanted, total, floor, best, guess, shrinkage)
 
     def attempt(
         wanted: Column, total: Sum, floor: Column, best: Found, guess: Column, shrinkage: Column
     ) -> Found:
-        if not wanted.all():
+        if not xp.all(wanted):
             return best
         tilt = total.least_tilt(guess, shrinkage, tail)
         new, reverse = compose(total, tail, tilt, floor, read)

@@ -89,4 +89,4 @@ class GridLoss:
         return float(fitted_grid.with_margin(epsilon).item())
 
     def _columns(self) -> list[Uses]:
-        return [Uses(pair, np.array([float(steps)])) for pair, steps in self.parts]
+        return [Uses(pair, np.float64(steps)) for pair, steps in self.parts]

@@ -43,7 +43,7 @@ def sparse_offsets(angles: Array, masses: Array, count: int) -> Spectrum:
     # product gives all frequencies from 2·√count rows of exponentials.
     xp, side = backend_of(masses), math.isqrt(count - 1) + 1
     phases, weights = xp.arange(side)[:, None] * angles[..., None, :], masses[..., None, :]
-    fine, coarse = _turns(phases), _turns(side * phases) * weights
+    fine, coarse = turns(phases), turns(side * phases) * weights
     table = coarse @ fine.mT + xp.sum(coarse) + (weights + 0j) @ fine.mT
     spread = xp.sum(masses * abs(angles))
     errors = ULP * (16 + xp.sqrt(xp.sum(xp.sign(masses)))) * spread * xp.arange(count)
@@ -67,7 +67,7 @@ def power(offsets: Spectrum, count: Column) -> Spectrum:
         xp.complex(sizes * xp.cos(angles), sizes * xp.sin(angles)), count * errors * growth
     )
     once = count == 1
-    if xp.is_gpu or once.any():  # The root of |φ|² would lose half the digits of a small φ.
+    if xp.is_gpu or xp.any(once):  # The root of |φ|² would lose half the digits of a small φ.
         return Spectrum(
             xp.where(once, 1 + values, result.values), xp.where(once, errors + ULP, result.errors)
         )
@@ -97,28 +97,48 @@ def hockey_sticks(losses: Array, masses: Array) -> Array:
     """
     xp = backend_of(losses)
     falling = xp.flip(losses)
-    depths = falling[..., :1] - falling[..., 1:]
     terms = xp.flip(masses[..., 1:]).cumsum(-1) * -xp.expm1(falling[..., 1:] - falling[..., :-1])
-    deepest = depths[..., -1:]
-    if deepest.max() < LARGEST_EXPONENT:
+    return _by_parts(terms, falling[..., :1] - falling[..., 1:])
+
+
+def even_hockey_sticks(gap: Column, spacing: Column, masses: Array) -> Array:
+    """`hockey_sticks` for masses `spacing` apart, with one more loss `gap` below the first."""
+    xp, count = backend_of(masses), masses.shape[-1]
+    terms, depths = xp.flip(masses).cumsum(-1), spacing * (1 + xp.arange(count))
+    terms[..., :-1] *= -xp.expm1(-spacing)
+    terms[..., -1:] *= -xp.expm1(-gap)
+    depths[..., -1:] = spacing * (count - 1) + gap
+    return _by_parts(terms, depths)
+
+
+def _by_parts(terms: Array, depths: Array) -> Array:
+    """Add up the terms from the top, each shrunk by e to the minus how far it has come down."""
+    xp = backend_of(terms)
+    deepest = xp.last(depths)
+    if xp.largest(deepest) < LARGEST_EXPONENT:
         weights = xp.exp(depths)
-        sums = (terms * weights).cumsum(-1) / weights
+        terms *= weights
+        sums = terms.cumsum(-1)
+        sums /= weights
     else:
         with np.errstate(divide="ignore"):
             sums = xp.exp(xp.log_cumsum(xp.log(terms) + depths) - depths)
-    return xp.join(xp.flip(sums) * (1 + 4 * ULP * (masses.shape[-1] + deepest)), 0 * deepest)
+    sums *= 1 + 4 * ULP * (terms.shape[-1] + 1 + deepest)
+    return xp.join(xp.flip(sums), 0 * deepest)
 
 
 def log_sum(logs: Array) -> Column:
-    """ln Σ e^logs, never below the truth."""
+    """ln Σ e^logs, never below the truth. It writes over `logs`."""
     xp = backend_of(logs)
     largest = xp.max(logs)
     # Clipping only adds, and spares exp its slow path for results that underflow.
-    gaps = logs - xp.maximum(largest, -1e300)
-    return largest + xp.log(xp.sum(xp.exp_above(gaps, -100)))
+    logs -= xp.maximum(largest, -1e300)
+    return largest + xp.log(xp.sum(xp.exp_above(logs, -100)))
 
 
-def _turns(angles: Array) -> Array:
+def turns(angles: Array) -> Array:
     """e^(−i·angles) − 1, precise for small angles too."""
     xp = backend_of(angles)
-    return xp.complex(-2 * xp.sin(angles / 2) ** 2, -xp.sin(angles))
+    tangents = xp.tan(angles / 2)  # One tangent is quicker than two sines.
+    imaginary = -2 * tangents / (1 + tangents * tangents)
+    return xp.complex(tangents * imaginary, imaginary)

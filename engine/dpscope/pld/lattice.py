@@ -52,11 +52,12 @@ class Lattice:
     def log_moments(self, orders: Array) -> Array:
         """ln E exp(c·L) over the finite losses, for each order c."""
         xp, losses = backend_of(orders), self.losses[..., None, :]
-        block = max(xp.capacity // len(losses.reshape(-1)), 1)
-        blocks = (orders[..., i : i + block, None] for i in range(0, orders.shape[-1], block))
-        return xp.join(
-            *(log_sum(each * losses + self.log_masses[..., None, :])[..., 0] for each in blocks)
-        )
+        block, moments = max(xp.capacity // len(losses.reshape(-1)), 1), []
+        for start in range(0, orders.shape[-1], block):
+            exponents = orders[..., start : start + block, None] * losses
+            exponents += self.log_masses[..., None, :]
+            moments.append(log_sum(exponents)[..., 0])
+        return xp.join(*moments)
 
     def coarsened(self) -> "Lattice":
         """Connect the dots again, on every second point."""
@@ -106,10 +107,10 @@ def lattice_points(knots: Array, spacing: Column) -> Array:
     """The indices nearest to the knots, with 0 and one beyond each end."""
     xp, positions = backend_of(knots), knots / spacing
     # The last knot may hold a point mass, which rounding must not leave above the last point.
-    top = xp.ceil(positions[..., -1:])
-    top = top + (top * spacing < knots[..., -1:])
-    ends = xp.floor(positions[..., :1]), 0 * top, top
-    return distinct(xp.join(xp.round(positions), *ends))
+    top = xp.ceil(xp.last(positions))
+    top = top + (top * spacing < xp.last(knots))
+    ends = xp.floor(xp.first(positions)), 0 * top, top
+    return distinct(xp.join(xp.rint(positions), *ends))
 
 
 def cell_tails(tails: LogTails) -> tuple[Array, Array]:
@@ -130,20 +131,21 @@ def _connect_the_dots(spacing: Column, indices: Array, p: LogTails, q: LogTails)
     """
     xp = backend_of(indices)
     starts, widths = indices[..., :-1] * spacing, xp.diff(indices) * spacing
-    mass, mass_error = _cell_masses(p, 0.0)
+    mass, mass_error = _cell_masses(p)
     scaled, scaled_error = _cell_masses(q, starts)
     upper = (mass - scaled + mass_error + scaled_error) / xp.maximum(-xp.expm1(-widths), TINY)
     upper = xp.minimum(xp.maximum(upper, 0), mass)
     masses = xp.join(xp.exp(p.below[..., :1]), upper)
     masses[..., :-1] += mass - upper
     blur = xp.sum(mass * xp.minimum(widths**2 / 12, widths / 2))
-    return Lattice(spacing, indices, _log(masses * MASS_MARGIN), xp.exp(p.above[..., -1:]), blur)
+    return Lattice(spacing, indices, _log(masses * MASS_MARGIN), xp.exp(xp.last(p.above)), blur)
 
 
-def _cell_masses(tails: LogTails, log_scales: Array) -> tuple[Array, Array]:
+def _cell_masses(tails: LogTails, log_scales: Array = None) -> tuple[Array, Array]:
     """Each cell's scaled mass, and the rounding error of that."""
     xp = backend_of(tails.below)
-    outer, inner = (xp.exp(log_scales + tail) for tail in cell_tails(tails))
+    logs = (tail if log_scales is None else log_scales + tail for tail in cell_tails(tails))
+    outer, inner = map(xp.exp, logs)
     return xp.maximum(outer - inner, 0), TAIL_ROUNDING * outer
 
 

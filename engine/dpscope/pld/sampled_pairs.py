@@ -4,18 +4,19 @@ In each pair P is a mixture of N(j, σ²), and the loss rises with the output x.
 `sigma` are floats for one run, or columns for a stack. q is below 1.
 """
 
+import functools
 import math
 from abc import abstractmethod
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
-from functools import reduce
 from typing import ClassVar
 
 import numpy as np
 from scipy.special import gammaln
 
-from dpscope.core.arrays import Array, Column, Floats
+from dpscope.core.arrays import Array, Column, Floats, Integers
 from dpscope.core.backends.dispatch import backend_of
+from dpscope.core.cache import CACHE
 from dpscope.core.lazy import cached_property
 from dpscope.core.precision import choose
 from dpscope.pld.groups import (
@@ -52,6 +53,9 @@ class MixturePair(Pair):
         return [math.log(math.comb(k, j)) + j * within + (k - j) * out for j in range(k + 1)]
 
     def size(self) -> Size:
+        return _size_of_single(self) if isinstance(self.q, float) else self._size()
+
+    def _size(self) -> Size:
         xp, (losses, masses) = backend_of(self.q), self._quadrature()
         spread = xp.sum(masses * (losses - xp.sum(masses * losses)) ** 2)
         return Size(xp.sum(masses * loss_excess(losses)), xp.sqrt(spread))
@@ -91,7 +95,7 @@ class MixturePair(Pair):
             end = xp.where(log_weight > log_share, xp.maximum(end, reach), end)
         step = xp.maximum((end - start) / MAX_KNOTS, self._step())
         last = xp.ceil((end - start) / step)
-        return start + step * xp.minimum(xp.arange(int(last.max()) + 1), last)
+        return start + step * xp.minimum(xp.arange(int(xp.largest(last)) + 1), last)
 
     def _tails(self, z: Array, direction: int) -> tuple[LogTails, LogTails]:
         """The tails at x = σ·z of the mixture, shifted up or down, and those of N(0, σ²)."""
@@ -106,6 +110,10 @@ class MixturePair(Pair):
                 _log_add([mixture.above, weight + log_ndtr(-shifted)]),
             )
         return mixture, centred
+
+
+_size_of_single = CACHE.memoize(MixturePair._size)
+"""ε, the curves and the leakage all start from it."""
 
 
 @dataclass(frozen=True)
@@ -195,7 +203,9 @@ class SampledGaussianPair(MixturePair):
         xp, (lowest, *lines) = backend_of(losses), self._lines
         possible = losses > lowest
         wanted = losses + xp.log(-xp.expm1(xp.where(possible, lowest - losses, -1.0)))
-        rates = reduce(xp.minimum, ((wanted - line) / j for j, line in enumerate(lines, 1)))
+        rates = functools.reduce(
+            xp.minimum, ((wanted - line) / j for j, line in enumerate(lines, 1))
+        )
         for _ in range(NEWTON_STEPS if self.group_size > 1 else 0):
             total = slope = 0
             for j, line in enumerate(lines, 1):
@@ -239,16 +249,10 @@ class ReplacedRecordPair(MixturePair):
 
 def sampled_log_moments(q: float, unsampled: Callable[[Floats], Floats]) -> Floats:
     """`Pair.log_moments` of (1 − q)·Q + q·P against Q, from those of P against Q at any orders."""
-
-    def at_whole(order: int) -> float:
-        """The binomial expansion of E_Q (dP/dQ)^(order + 1), with its leading 1 set apart."""
-        power = order + 1
-        k = np.arange(2.0, power + 1)
-        log_choose = gammaln(power + 1) - gammaln(k + 1) - gammaln(power - k + 1)
-        log_weights = log_choose + k * math.log(q) + (power - k) * math.log1p(-q)
-        return float(np.logaddexp.reduce(log_weights + _log_expm1(unsampled(k - 1)), initial=0))
-
-    whole = [at_whole(int(order)) for order in MOMENT_ORDERS if order >= 1]
+    # The binomial expansions of E_Q (dP/dQ)^(order + 1), each with its leading 1 set apart.
+    starts, k, rest, log_choose = _binomial_terms()
+    terms = log_choose + k * math.log(q) + rest * math.log1p(-q) + _log_expm1(unsampled(k - 1))
+    whole = np.logaddexp(0, np.logaddexp.reduceat(terms, starts))
     # Below order 1, use convexity: of the log-moment in its order, and of the moment in P.
     small = MOMENT_ORDERS[MOMENT_ORDERS < 1]
     mixed = np.logaddexp(0, math.log(q) + _log_expm1(unsampled(small)))
@@ -256,8 +260,21 @@ def sampled_log_moments(q: float, unsampled: Callable[[Floats], Floats]) -> Floa
     return bounds * QUADRATURE_MARGIN
 
 
+@functools.cache
+def _binomial_terms() -> tuple[Integers, Floats, Floats, Floats]:
+    """For every whole order in turn, and k from 2 to its power n = order + 1.
+
+    They are where each order starts, k, n − k, and ln(n choose k).
+    """
+    orders = MOMENT_ORDERS[MOMENT_ORDERS >= 1].astype(np.int64)
+    k = np.concatenate([np.arange(2.0, order + 2) for order in orders])
+    n = np.repeat(orders + 1, orders)
+    log_choose = gammaln(n + 1) - gammaln(k + 1) - gammaln(n - k + 1)
+    return orders.cumsum() - orders, k, n - k, log_choose
+
+
 def _log_add(logs: Iterable[Array]) -> Array:
-    return reduce(lambda a, b: backend_of(a).logaddexp(a, b), logs)
+    return functools.reduce(lambda a, b: backend_of(a).logaddexp(a, b), logs)
 
 
 def _log_expm1(values: Floats) -> Floats:

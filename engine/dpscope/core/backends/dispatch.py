@@ -4,12 +4,15 @@ import numpy as np
 
 from dpscope.core.arrays import Array
 from dpscope.core.backends.numpy_backend import NUMPY, Backend
+from dpscope.core.backends.single_backend import SINGLE
 
-_NUMPY_TYPES = (np.ndarray, float, np.generic, int)
+_NUMBERS = (float, np.generic, int)
 
 
 def backend_of(values: Array) -> Backend:
-    return NUMPY if isinstance(values, _NUMPY_TYPES) else torch_backend(values.device)
+    if isinstance(values, np.ndarray):
+        return SINGLE if values.ndim < 2 else NUMPY
+    return SINGLE if isinstance(values, _NUMBERS) else torch_backend(values.device)
 
 
 def torch_backend(device: object = None) -> Backend:

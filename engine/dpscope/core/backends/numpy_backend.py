@@ -62,9 +62,25 @@ class Backend:
     def min(self, values: Array) -> Column:
         return np.minimum.reduce(values, -1, keepdims=True)
 
-    def largest(self, *columns: Column) -> list[float]:
-        """Each one's largest value in the whole stack, for one wait on the device."""
-        return [each.item() if each.size == 1 else each.max().item() for each in columns]
+    def first(self, values: Array) -> Column:
+        return values[..., :1]
+
+    def last(self, values: Array) -> Column:
+        return values[..., -1:]
+
+    def any(self, conditions: Column) -> bool:
+        """In the whole stack, as for `all` and `largest`."""
+        return bool(conditions.any())
+
+    def all(self, conditions: Column) -> bool:
+        return bool(conditions.all())
+
+    def largest(self, column: Column) -> float:
+        return float(column.max())
+
+    def largest_of_each(self, *columns: Column) -> list[float]:
+        """For one wait on the device."""
+        return [self.largest(each) for each in columns]
 
     def argmax(self, values: Array) -> Column:
         """The first place of the largest value, for `take`."""
@@ -100,7 +116,7 @@ class Backend:
     def search(self, ordered: Array, values: Array) -> Array:
         """The first place in `ordered` that is not below each value, for `take`."""
         if ordered.ndim == 1:
-            return np.searchsorted(ordered, values)
+            return ordered.searchsorted(values)
         return np.stack([np.searchsorted(*row) for row in zip(ordered, values, strict=True)])
 
     def log_cumsum(self, logs: Array) -> Array:

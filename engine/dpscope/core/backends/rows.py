@@ -19,7 +19,7 @@ def grouped(keys: Column, function: Callable[..., R], *arguments: Any, cost: Col
     Arguments and results are arrays, or dataclasses and tuples of them. A single setting goes
     straight through. `cost` is how many numbers a row needs at once, and splits large groups.
     """
-    if keys.ndim == 1:
+    if keys.ndim < 2:
         return function(*arguments)
     xp = backend_of(keys)
     ones = xp.ones_like(keys, dtype=xp.float64)
@@ -48,6 +48,8 @@ def distinct(values: Array) -> Array:
     xp = backend_of(values)
     values = xp.sort(values)
     fresh = values[..., 1:] > values[..., :-1]
+    if values.ndim == 1:
+        return xp.join(values[:1], values[1:][fresh])
     rest = xp.sort(xp.where(fresh, values[..., 1:], values[..., -1:]))
     return xp.join(values[..., :1], rest[..., : int(xp.sum(fresh).max())])
 

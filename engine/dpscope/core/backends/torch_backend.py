@@ -61,6 +61,9 @@ class TorchBackend(Backend):
     def minimum(self, values: Array, other: Column) -> Array:
         return torch.clamp(values, max=other)
 
+    def rint(self, values: Array) -> Array:
+        return values.round()
+
     def sum(self, values: Array) -> Column:
         return values.sum(-1, keepdim=True)
 
@@ -70,7 +73,7 @@ class TorchBackend(Backend):
     def min(self, values: Array) -> Column:
         return values.amin(-1, keepdim=True)
 
-    def largest(self, *columns: Column) -> list[float]:
+    def largest_of_each(self, *columns: Column) -> list[float]:
         return torch.stack([each.max() for each in columns]).tolist()
 
     def argmax(self, values: Array) -> Column:
