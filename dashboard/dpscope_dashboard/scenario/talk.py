@@ -8,6 +8,7 @@ from dataclasses import asdict, dataclass
 from typing import Any
 
 from dpscope.core.documents import MAX_BYTES, read_document, version_of, without_repeats
+from dpscope.core.lazy import cached_property
 from dpscope_dashboard.scenario.choices import Choices
 from dpscope_dashboard.scenario.link import MAX_LENGTH, read_link
 from dpscope_dashboard.scenario.rules import MAX_TITLE, Line
@@ -59,7 +60,7 @@ class Talk:
         if len(self.text.encode()) > MAX_BYTES:
             raise ValueError(f"a talk takes at most {MAX_BYTES:,} bytes.")
 
-    @property
+    @cached_property
     def text(self) -> str:
         """Its file."""
         document = {"format": FORMAT, "version": VERSION, **asdict(self)}

@@ -136,8 +136,7 @@ class Jobs:
         wait = max(self.wait - max(now - job.offered, 0), 0)
         ended = job.future and futures.wait([job.future], wait).done
         if job.future and ended and (error := job.future.exception()):
-            with self._lock:
-                self._jobs.pop(key, None)
+            self.discard(key)
             raise error
         return job.status
 

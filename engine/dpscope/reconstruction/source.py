@@ -2,6 +2,7 @@
 
 import dataclasses
 import functools
+import operator
 import os
 from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING, Any
@@ -79,18 +80,19 @@ def profile_source(
     seen = functools.partial(
         sample_of, records, space=space, region=region, seed=seed, lpips_weights=lpips_weights
     )
-    if on_stage:
+    known = None
+    if on_stage and _most_records(records, table) > STAGED_ABOVE:
         first = seen(device=device if space == "lpips" else NUMPY)  # It need not wait for torch.
         if first.size > STAGED_ABOVE:
-            described = _describing(records, first, region, seed)
-            on_stage(described(first_floor(first, confidence, np.random.default_rng([seed, 1]))))
+            known = _describing(records, first, region, seed)
+            on_stage(known(first_floor(first, confidence, np.random.default_rng([seed, 1])), ()))
     summary, unkept = _summary(table, sensitive, seed)
 
     def work(device: "str | torch.device | None") -> SourceProfile:
         sample = seen(device=device)
-        described = _describing(records, sample, region, seed, unkept)
+        described = known or _describing(records, sample, region, seed)
         for stage in stages(sample, confidence, np.random.default_rng(seed), progress):
-            profile = dataclasses.replace(described(stage), table=summary)
+            profile = dataclasses.replace(described(stage, unkept), table=summary)
             if on_stage and sample.size > STAGED_ABOVE:
                 on_stage(profile)
         return profile
@@ -105,7 +107,14 @@ def first_profile(records: Records, **space: Any) -> SourceProfile:
     """
     sample = sample_of(records, **space, device=NUMPY)
     first = first_floor(sample, USUAL_CONFIDENCE, np.random.default_rng(0))
-    return _describing(records, sample, space.get("region"), 0)(first)
+    return _describing(records, sample, space.get("region"), 0)(first, ())
+
+
+def _most_records(records: "Records | Table | ArrayLike", table: "Table | None") -> int:
+    """No fewer than the sample will have, without building it."""
+    if table is not None:
+        return len(table.frame)
+    return operator.length_hint(records.values if isinstance(records, Records) else records)
 
 
 def _describing(
@@ -113,16 +122,15 @@ def _describing(
     sample: Sample,
     region: ArrayLike | None,
     seed: int,
-    more_warnings: Iterable[str] = (),
-) -> Callable[[SourceProfile], SourceProfile]:
-    """What adds to a profile all that must travel with its floor."""
+) -> Callable[[SourceProfile, Iterable[str]], SourceProfile]:
+    """What adds to a profile all that must travel with its floor, and any more warnings."""
     if (table := table_in(records)) is not None and sample.space == "table":
         warnings, left_out = _table_warnings(table, seed), _unused_columns(table)
     else:
         warnings = _warnings(as_records(records), sample)
         left_out = records.left_out if isinstance(records, Records) else ()
 
-    def described(profile: SourceProfile) -> SourceProfile:
+    def described(profile: SourceProfile, more_warnings: Iterable[str]) -> SourceProfile:
         lopsided = share_warnings(profile.shares, sample.space)
         return dataclasses.replace(
             profile,

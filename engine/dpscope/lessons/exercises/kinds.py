@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from decimal import ROUND_CEILING, Context
 from random import Random
 from typing import Any, NamedTuple, TypeAlias
 
@@ -104,6 +105,15 @@ Setter: TypeAlias = Callable[[Random], Exercise]
 def drawn(random: Random, low: float, high: float) -> float:
     """A number of two digits, evenly on a log scale."""
     return float(f"{low * (high / low) ** random.random():.2g}")
+
+
+def spelt_up(limit: float) -> str:
+    """An upper limit, which stays one.
+
+    >>> spelt_up(2.3817), spelt_up(50), spelt_up(1234.5)
+    ('2.39', '50', '1,240')
+    """
+    return spelt(float(Context(prec=3, rounding=ROUND_CEILING).create_decimal(str(limit))))
 
 
 def spelt(figure: float) -> str:

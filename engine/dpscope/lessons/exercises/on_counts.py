@@ -6,7 +6,7 @@ from random import Random
 
 from dpscope.lessons import budget, composition, one_count, same_epsilon
 from dpscope.lessons.budget import simple_sum
-from dpscope.lessons.exercises.kinds import Goal, Pick, Prediction, Setter, drawn, spelt
+from dpscope.lessons.exercises.kinds import Goal, Pick, Prediction, Setter, drawn, spelt_up
 from dpscope.lessons.failure_chance import chance_of_exposure
 from dpscope.lessons.scoring import DELTA, limit_of
 from dpscope.measures.epsilon import upper_epsilon
@@ -233,8 +233,8 @@ def _riskier_twin(random: Random) -> Pick:
         "attacker catch more members?",
         options=(*(names[place] for place in order), "Neither: one ε means one risk"),
         truth=order.index(caught.index(max(caught))),
-        why=f"The limits are about {spelt(100 * caught[0])}% for Laplace and "
-        f"{spelt(100 * caught[1])}% for Gaussian noise, whose ε is set by its rarest outputs.",
+        why=f"The limits are {spelt_up(100 * caught[0])}% for Laplace and "
+        f"{spelt_up(100 * caught[1])}% for Gaussian noise, whose ε is set by its rarest outputs.",
         values={"epsilon": epsilon, "fpr": fpr},
     )
 

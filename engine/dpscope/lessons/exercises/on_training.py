@@ -4,7 +4,7 @@ import dataclasses
 from random import Random
 
 from dpscope.lessons import error_floor, overfitting
-from dpscope.lessons.exercises.kinds import Goal, Pick, Prediction, Setter, drawn, spelt
+from dpscope.lessons.exercises.kinds import Goal, Pick, Prediction, Setter, drawn, spelt_up
 from dpscope.lessons.experiments import LINE_UP, WATCHED_RUN, membership_run
 from dpscope.lessons.same_epsilon import most_caught
 from dpscope.lessons.scoring import DELTA, gaussian_noise, limit_of
@@ -42,8 +42,8 @@ def _shuffled_epsilon(random: Random) -> Prediction:
     batches, noise = random.randint(10, 100), random.randint(10, 30) / 20
     epsilon = upper_epsilon(Gaussian(noise), delta=DELTA)
     return Prediction(
-        question=f"With σ = {noise:g}, one step on all the data has ε ≈ {spelt(epsilon)}. Now the "
-        f"data is shuffled into {batches} batches. What ε is guaranteed for that epoch?",
+        question=f"With σ = {noise:g}, one step on all the data has ε ≤ {spelt_up(epsilon)}. Now "
+        f"the data is shuffled into {batches} batches. What ε is guaranteed for that epoch?",
         truth=epsilon,
         tolerance=0.2,
         why="The target is still in exactly one step, and the guarantee takes no credit for the "
@@ -74,7 +74,7 @@ def _reported_attack(random: Random) -> Pick:
         f"finds an attack that is right {reported:.0%} of the time. What follows?",
         options=("The training has a bug", "The claim may be true", "The claim is proved"),
         truth=0 if is_over else 1,
-        why=f"This run’s limit is about {spelt(100 * limit)}%. An attack above it refutes the "
+        why=f"This run’s limit is {spelt_up(100 * limit)}%. An attack above it refutes the "
         "claim. One below it proves nothing, because a better one may exist.",
         values={"epsilon": epsilon},
     )
@@ -109,7 +109,7 @@ def _line_up(random: Random) -> Pick:
             "The limit is over 90%",
         ),
         truth=(limit > 0.3) + (limit > 0.9),
-        why=f"It is about {spelt(100 * limit)}%: the trade-off curve at a blind guess’s chance.",
+        why=f"It is {spelt_up(100 * limit)}%: the trade-off curve at a blind guess’s chance.",
         values={"epsilon": epsilon},
     )
 
@@ -132,7 +132,7 @@ def _exact_copy(random: Random) -> Pick:
     bits = error_floor.leaked_bits(epsilon)
     return Pick(
         question=f"A record is {answers} fair yes-or-no answers. At ε = {epsilon:g}, its release "
-        f"leaks at most about {spelt(bits)} bits. Does that rule out an attacker who is always "
+        f"leaks at most {spelt_up(bits)} bits. Does that rule out an attacker who is always "
         "right?",
         options=("Yes", "No"),
         truth=0 if error_floor.floor_of(epsilon, answers) else 1,
