@@ -62,6 +62,39 @@ def test_a_slow_server_gets_one_request_at_a_time_and_the_last_value(visit):
     expect_epsilon_to_match_the_url(page)
 
 
+# Each drag's socket is cut once it has brought two frames.
+CUT_SOCKETS = """() => {
+  window.cuts = 0;
+  window.WebSocket = class extends WebSocket {
+    #frames = 0;
+    constructor(url) {
+      super(url);
+      this.addEventListener("message", () => ++this.#frames === 2 && (cuts++, this.close()));
+    }
+  };
+}"""
+
+
+def test_a_drag_whose_socket_is_cut_loses_nothing(visit):
+    page = visit()
+    page.evaluate(CUT_SOCKETS)
+    grab(page, "Epochs")(0.5)
+    page.evaluate(
+        """async () => {
+          const slider = document.querySelector(".dp-slider[data-name=epochs]");
+          for (let step = 0; cuts < 2 || step % 20 !== 1; step++) {
+            slider.value = 300 - (step % 20);
+            slider.dispatchEvent(new Event("input", { bubbles: true }));
+            await new Promise((go) => setTimeout(go));
+          }
+        }"""
+    )
+    expect(box(page, "Epochs")).to_have_value("1000")
+    page.mouse.up()
+    expect_in_url(page, "epochs=1000")
+    expect_epsilon_to_match_the_url(page)
+
+
 def test_keyboard(visit):
     page = visit()
     box(page, "Epochs").focus()

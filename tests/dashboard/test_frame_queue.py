@@ -10,6 +10,7 @@ from dpscope.core.progress import checkpoint
 from dpscope_dashboard.pages.registry import PAGES
 from dpscope_dashboard.server import drawing, worker
 from dpscope_dashboard.server.differences import CUT, Sent
+from dpscope_dashboard.server.drags import Drag
 from dpscope_dashboard.server.drawing import AbandonedError, Drawing, Order
 from dpscope_dashboard.server.frame_queue import FrameQueue, Viewer
 from dpscope_dashboard.session import priority
@@ -115,6 +116,28 @@ def test_a_waiting_frame_takes_its_sliders_newer_position_and_no_other_change(mo
         return await frames
 
     assert run(together()) == [b'"1"', b'"9"', b'"1"', b'"1"']
+
+
+def test_a_drag_skips_the_positions_that_arrive_during_a_frame_but_the_last(monkeypatch):
+    begun, release, replies = threading.Event(), threading.Event(), asyncio.Queue()
+    here = drawn_by(
+        monkeypatch, lambda _, change: begun.set() or (release.wait(PATIENCE) and change.value)
+    )
+    shown = []
+
+    class Socket:
+        send_text = replies.put
+
+        async def iter_text(self):
+            for value in "5678":
+                change = {"kind": "slider", "name": "epochs", "value": value}
+                yield json.dumps({"link": "", "change": change})
+                await asyncio.to_thread(begun.wait)
+            release.set()
+            shown.extend([(await replies.get()).split("\n")[::2] for _ in range(2)])
+
+    run(Drag(Socket(), "explore", here, Session()).follow())
+    assert (shown, replies.empty()) == ([["1", '+"5"'], ["4", '+"8"']], True)
 
 
 @pytest.mark.parametrize(

@@ -7,6 +7,8 @@ from pathlib import Path
 import pytest
 from click.testing import CliRunner
 from streamlit import config
+from websockets.exceptions import ConnectionClosedOK
+from websockets.sync.client import connect
 
 from dpscope_dashboard.commands.main import command
 from dpscope_dashboard.server.start import CONFIG
@@ -51,11 +53,34 @@ def test_a_bad_request_gets_a_reason(address, path, body, status):
     assert json.loads(reply)["error"]
 
 
+@pytest.mark.parametrize(
+    "messages",
+    [
+        ["no token"],
+        [b"0" * 32],
+        ["0" * 32, "{"],
+        ["0" * 32, b"{}"],
+        ["0" * 32, change("action", "pin", "")],
+        ["0" * 32, change("slider", "unknown", "1")],
+        ["0" * 32, " " * 40_000 + change("slider", "epochs", "1")],
+    ],
+    ids=range(7),
+)
+def test_a_drag_takes_only_a_token_and_then_positions(address, messages):
+    with connect(f"ws{address.removeprefix('http')}/dpscope/drag/explore", proxy=None) as socket:
+        for message in messages:
+            socket.send(message)
+        with pytest.raises(ConnectionClosedOK):
+            socket.recv(PATIENCE)
+
+
 def test_only_its_own_names_and_pages_are_served(address):
     assert request(address, FRAME, OPEN, Origin=address)[0] == 200
     assert request(address, "/", Host="localhost:1234")[0] == 200
     assert request(address, FRAME, OPEN, Origin="http://elsewhere.invalid")[0] == 403
     assert request(address, "/", Host="elsewhere.invalid")[0] == 403
+    for origin, status in ((address, 101), ("http://elsewhere.invalid", 403)):
+        assert request(address, "/dpscope/drag/explore", Origin=origin, **HANDSHAKE)[0] == status
 
 
 def test_a_proxys_name_is_served_once_it_is_allowed():

@@ -11,6 +11,8 @@ from starlette.requests import Request
 from dpscope_dashboard.session.jobs import CLOSING
 from dpscope_dashboard.ui.changes import Change
 
+MAX_REQUEST_BYTES = 32_768
+"""Room for a link, and for another in a change."""
 LONGEST_STALL = 30
 """Seconds without a byte, after which a request gives up the room that it has reserved."""
 _LOOK_SECONDS = 0.25

@@ -41,6 +41,8 @@ class Order:
     link: str
     change: Change | None
     has_gone: Callable[[], Awaitable[bool]]
+    number: int = 0
+    """Which of a `Drag`'s positions `change` is. Such an order moves only by its own socket."""
 
 
 @dataclass(eq=False)
@@ -52,7 +54,7 @@ class Tab(Viewer):
 
     def supersede(self, page: str, change: Change) -> None:
         """A slider has moved on. A frame that is still waiting takes its newer position."""
-        for order in self.waiting:
+        for order in (each for each in self.waiting if not each.number):
             if order.change and (order.page, *order.change[:2]) == (page, "slider", change.name):
                 order.change = order.change._replace(value=change.value)
 

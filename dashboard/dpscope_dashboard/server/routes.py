@@ -1,6 +1,7 @@
 """The live component's private routes."""
 
 import asyncio
+import contextlib
 import re
 from collections.abc import Awaitable, Callable
 from importlib.resources import files
@@ -9,18 +10,21 @@ from importlib.util import find_spec
 from starlette.concurrency import run_in_threadpool
 from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
-from starlette.routing import BaseRoute, Mount, Route
+from starlette.routing import BaseRoute, Mount, Route, WebSocketRoute
 from starlette.staticfiles import StaticFiles
 from starlette.types import Scope
+from starlette.websockets import WebSocket, WebSocketDisconnect, WebSocketState
 
 from dpscope_assets import ASSETS
 from dpscope_dashboard.server.bodies import (
+    MAX_REQUEST_BYTES,
     RefusedError,
     Unpacker,
     chunks,
     declared_size,
     link_and_change,
 )
+from dpscope_dashboard.server.drags import Drag
 from dpscope_dashboard.server.drawing import AbandonedError, Drawing, Order
 from dpscope_dashboard.session.session import Session
 from dpscope_dashboard.session.sessions import Sessions
@@ -28,8 +32,6 @@ from dpscope_dashboard.ui import uploads
 from dpscope_dashboard.ui.nodes import STATIC
 from dpscope_dashboard.ui.page import Pages, Receiver
 
-MAX_REQUEST_BYTES = 32_768
-"""Room for a link, and for another in a change."""
 TOKEN_HEADER = "X-Dpscope-Viewer"
 KEPT_HEADER = "X-Dpscope-Kept"
 """The keys of the work of which the browser has a copy."""
@@ -91,6 +93,19 @@ def live_routes(pages: Pages, drawing: Drawing) -> list[BaseRoute]:
             drawing.tab_of(session).supersede(order.page, order.change)
         return Response(status_code=204, headers=_FLUSH)
 
+    async def drag(socket: WebSocket) -> None:
+        """Any fault closes the socket. The browser then asks the frame route, which names it."""
+        if (name := socket.path_params["page"]) not in pages:
+            await socket.close()
+            return
+        await socket.accept()
+        with contextlib.suppress(WebSocketDisconnect):
+            with contextlib.suppress(ValueError, KeyError, AbandonedError):
+                session = sessions.get(_checked(await socket.receive_text()))
+                await Drag(socket, name, drawing, session).follow()
+            if socket.client_state is WebSocketState.CONNECTED:
+                await socket.close()
+
     async def upload(request: Request) -> Response:
         """The frame that follows, with the same ticket, tells the viewer how it went."""
         session, ticket = sessions.get(_token(request)), request.query_params.get("ticket", "")
@@ -123,6 +138,7 @@ def live_routes(pages: Pages, drawing: Drawing) -> list[BaseRoute]:
     return [
         Route("/dpscope/frame/{page}", _refusing(frame), methods=["POST"]),
         Route("/dpscope/newer/{page}", _refusing(newer), methods=["POST"]),
+        WebSocketRoute("/dpscope/drag/{page}", drag),
         Route("/dpscope/upload", _refusing(upload), methods=["POST"]),
         Mount("/dpscope/static", _Revalidated(directory=STATIC)),
         Mount("/dpscope/assets", _Revalidated(directory=ASSETS)),
@@ -145,7 +161,11 @@ def _refusing(handler: Handler) -> Handler:
 
 
 def _token(request: Request) -> str:
-    if not re.fullmatch("[0-9a-f]{32}", token := request.headers.get(TOKEN_HEADER, "")):
+    return _checked(request.headers.get(TOKEN_HEADER, ""))
+
+
+def _checked(token: str) -> str:
+    if not re.fullmatch("[0-9a-f]{32}", token):
         raise ValueError(f"The header {TOKEN_HEADER} must be 32 hexadecimal digits.")
     return token
 

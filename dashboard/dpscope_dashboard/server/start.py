@@ -107,7 +107,6 @@ def serve(
             Middleware(_plain_on_loopback),
         ],
     )
+    config = CONFIG | {"server.address": host, "server.enableWebsocketCompression": is_shared}
     with contextlib.suppress(KeyboardInterrupt):
-        app.run(
-            config={**CONFIG, "server.address": host, **({"server.port": port} if port else {})}
-        )
+        app.run(config=config | ({"server.port": port} if port else {}))

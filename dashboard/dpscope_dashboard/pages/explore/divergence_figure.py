@@ -20,8 +20,9 @@ def divergence_figure(answers: Answers) -> Figure:
         (1, style.RUN, answers.run_gap),
         (-1, style.BASELINE, answers.baseline_gap),
     ):
-        if gap >= DIVERGENCE_ERROR:
-            traces.append(style.marker(prior, sign * gap, text="", colour=colour, side="top right"))
+        peak = style.marker(prior, sign * gap, text="", colour=colour, side="top right")
+        # One that is not there is hidden, since a drag can follow that without a redraw.
+        traces.append(peak | {"opacity": int(gap >= DIVERGENCE_ERROR)})
     above, below = (
         next(reach for reach in _REACHES if gap <= reach)
         for gap in (answers.run_gap.size, answers.baseline_gap.size)

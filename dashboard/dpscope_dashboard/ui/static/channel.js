@@ -1,8 +1,10 @@
 // Talks to the frame route, with one request in flight. Of a slider's waiting positions only
 // the latest is sent; every other change is sent, in order. One channel serves the tab for as long
 // as it is open, so a change that is still on its way outlives a move to another page.
+// Once a held slider outruns its frames, its positions go by a `Drag`, where one can be opened.
 
 import { LastFrame } from "./differences.js";
+import { Drag } from "./drag.js";
 import { keep, keptHeader, sendCopies } from "./kept.js";
 import { VIEWER } from "./upload.js";
 
@@ -20,6 +22,7 @@ export class Channel {
   /** When the server last heard of a slider's position. */
   #toldAt = 0;
   #last = new LastFrame();
+  #drag = null;
 
   constructor(link, handlers) {
     this.link = link;
@@ -37,6 +40,17 @@ export class Channel {
 
   /** A change of null asks for a fresh frame of the same settings. */
   send(page, change) {
+    const [sent] = this.#queue;
+    if (this.#queue.length === 1 && sent.page === page && isSameSlider(sent.change, change)) {
+      this.#drag ??= new Drag(page, () => {
+        this.#drag = null;
+      });
+      if (this.#drag.isFollowing) {
+        sent.change = change;
+        this.#drag.move({ link: this.link, change });
+        return;
+      }
+    }
     const waiting = this.#queue.length > (this.#sending ? 1 : 0) && this.#queue.at(-1).change;
     if (isSameSlider(waiting, change)) this.#queue.pop();
     this.#queue.push({ page, change });
@@ -48,22 +62,33 @@ export class Channel {
     if (this.#sending || this.idle) return;
     this.#sending = true;
     this.#toldAt = performance.now();
-    const request = { link: this.link, ...this.#queue[0] };
-    const reply = await this.#exchange(request);
+    const request = Object.assign(this.#queue[0], { link: this.link });
+    const reply = (await this.#dragged(request)) ?? (await this.#exchange(request));
     this.#sending = false;
     if (reply === null) {
       this.#handlers.onFailure(UNREACHABLE);
       setTimeout(() => this.#pump(), RETRY_MS);
       return;
     }
-    this.#queue.shift();
-    const next = this.#queue[0]?.change;
-    if (isSameSlider(request.change, next) && next.value === reply.drawn) this.#queue.shift();
+    // The server may have drawn another position than the one asked for: newer, or by a race older.
+    const next = this.#queue[1]?.change;
+    if (isSameSlider(request.change, next)) this.#queue.splice(0, next.value === reply.drawn ? 2 : 1);
+    else if (!reply.drawn) this.#queue.shift();
     this.link = reply.link ?? this.link;
     keep(reply.kept);
     this.#pump(); // The server works on the next frame while this one is painted.
     if (reply.error) this.#handlers.onFailure(reply.error);
     else this.#handlers.onFrame(reply, request);
+  }
+
+  /** The frame at which a drag rests, or null if the request is left to the frame route. */
+  #dragged(request) {
+    const [drag, isDrag] = [this.#drag, request.change?.kind === "slider" && this.#handlers.isHeld()];
+    if (!isDrag || !drag?.isOpen || drag.page !== request.page) return null;
+    return drag.follow(request, (frame) => {
+      this.link = request.link = frame.link;
+      this.#handlers.onFrame(frame, request);
+    });
   }
 
   /** On a busy server, a frame that is still waiting takes the slider's newer position. */

@@ -14,6 +14,7 @@ export class Exchange {
 
   constructor(link) {
     this.channel = new Channel(link, {
+      isHeld: () => this.view?.held,
       onFailure: (message) => this.view?.report(message),
       onFrame: (frame, request) => this.receive(frame, request),
     });

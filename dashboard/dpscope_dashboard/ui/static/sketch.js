@@ -1,7 +1,7 @@
 // Moves the curves of a chart that Plotly has drawn, in a fiftieth of the time of a redraw. It
 // serves a drag while the axes hold still, and Plotly redraws as soon as the drag rests.
 
-const MOVING = ["x", "y", "text", "hovertext", "customdata", "meta"];
+const MOVING = ["x", "y", "text", "hovertext", "customdata", "meta", "opacity"];
 
 /** All of a figure that a sketch cannot change. */
 export function frameOf({ data, layout }) {
@@ -37,7 +37,7 @@ function moved(chart, { data, layout }) {
   const groups = data.map((_, place) => chart.querySelector(`.scatterlayer > .trace${place}`));
   const curves = data.map((trace) =>
     trace.type === "scatter"
-      ? trace.x.map((x, at) => [width * across(x), height * (1 - up(trace.y[at]))])
+      ? trace.x.map((x, at) => [width * across(x), height * (1 - up(trace.y[at]))].map(short))
       : [],
   );
   const inside = ([x, y]) => x >= 0 && x <= width && y >= 0 && y <= height;
@@ -62,7 +62,8 @@ function moved(chart, { data, layout }) {
     const [points, group] = [curves[place], groups[place]];
     const all = (selector) => [...group.querySelectorAll(selector)];
     if (!group || points.length === 0 || !points.flat().every(Number.isFinite)) return false;
-    const { mode = "", fill, line } = trace;
+    const { mode = "", fill, line, opacity } = trace;
+    if (opacity !== undefined) set([group], "style", [`opacity: ${opacity}`]);
     if (!mode || trace.error_x || trace.error_y || trace.xaxis || trace.yaxis) return false;
     if (!["linear", "spline", undefined].includes(line?.shape)) return false;
     const path = pathOf(points, line?.shape === "spline");
@@ -93,6 +94,11 @@ function moved(chart, { data, layout }) {
     else if (part.getAttribute(name) !== value) part.setAttribute(name, value);
   }
   return fitted;
+}
+
+/** A path is written and read sooner with fewer digits. */
+function short(pixels) {
+  return Math.round(pixels * 100) / 100;
 }
 
 /** How far along an axis a value lies, or NaN for a gap. */

@@ -3,10 +3,10 @@
 
 import { randomToken, recall, remember } from "./storage.js";
 
-const token = recall("viewer") ?? randomToken();
-remember("viewer", token);
+export const TOKEN = recall("viewer") ?? randomToken();
+remember("viewer", TOKEN);
 
-export const VIEWER = { "X-Dpscope-Viewer": token };
+export const VIEWER = { "X-Dpscope-Viewer": TOKEN };
 
 /**
  * Sends one line with the names and sizes, and then the contents. Returns a ticket, with which the
