@@ -72,7 +72,8 @@ export class Channel {
     }
     // The server may have drawn another position than the one asked for: newer, or by a race older.
     const next = this.#queue[1]?.change;
-    if (isSameSlider(request.change, next)) this.#queue.splice(0, next.value === reply.drawn ? 2 : 1);
+    if (isSameSlider(request.change, next))
+      this.#queue.splice(0, next.value === reply.drawn ? 2 : 1);
     else if (!reply.drawn) this.#queue.shift();
     this.link = reply.link ?? this.link;
     keep(reply.kept);
@@ -83,7 +84,8 @@ export class Channel {
 
   /** The frame at which a drag rests, or null if the request is left to the frame route. */
   #dragged(request) {
-    const [drag, isDrag] = [this.#drag, request.change?.kind === "slider" && this.#handlers.isHeld()];
+    const drag = this.#drag;
+    const isDrag = request.change?.kind === "slider" && this.#handlers.isHeld();
     if (!isDrag || !drag?.isOpen || drag.page !== request.page) return null;
     return drag.follow(request, (frame) => {
       this.link = request.link = frame.link;
