@@ -14,7 +14,7 @@ import dpscope
 from dpscope.core.cache import CACHE
 from tests.cases import event_of, reference, run_of
 
-TARGET = 60
+TARGET = 100
 REPEATS = 5
 PRV_ERROR = 0.01
 """Opacus's default for the error in ε. prv-accountant has no default, and is given the same."""

@@ -193,3 +193,11 @@ def test_the_verdict_follows_the_run(settings, words):
         n for n in nodes(frame(**settings)["tree"]) if n["attributes"].get("class") == "dp-verdict"
     )
     assert words in text(next(found))
+
+
+def test_no_drag_from_the_opening_run_passes_through_an_example_with_a_lesson():
+    opening, taught = EXAMPLES["opening"].scenario, [x for x in EXAMPLES.values() if x.lesson]
+    for each in SLIDERS:
+        for position in range(slider.last_position(each) + 1):
+            moved = opening.changed(**{each.name: slider.value_at(each, position)})
+            assert not any(example.is_shown_by(moved) for example in taught)

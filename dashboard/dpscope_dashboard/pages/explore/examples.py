@@ -40,7 +40,8 @@ EXAMPLES = {
         "Weak privacy",
         "Here ε promises next to nothing and members can be caught, yet on Fashion-MNIST’s "
         "pixels the floor still keeps the average copy far from exact.",
-        _OPENING.changed(noise_multiplier=0.52),
+        # Between two stops, or a drag would pass through it and its lesson would move the page.
+        _OPENING.changed(noise_multiplier=0.525),
     ),
     "generalization": Example(
         "Tight generalization",
