@@ -1,7 +1,8 @@
 """How many viewers one server carries, beside a release: python -m benchmarks.capacity [REVISION]
 
 Each viewer moves one of Explore's sliders to a random stop once a second, so next to nothing comes
-from a cache. The viewers run in this process, on the server's own cores.
+from a cache. The viewers run in this process, on the server's own cores. The two servers take
+turns, because a shared machine's speed drifts.
 """
 
 import asyncio
@@ -12,6 +13,7 @@ import math
 import random
 import re
 import secrets
+import statistics
 import sys
 import tempfile
 import time
@@ -28,6 +30,7 @@ from tests import harness
 from tests.cases import bundled
 from tests.frames import marked
 
+NOW, ROUNDS = "Working tree", 3
 SECONDS, SETTLING = 10, 2
 LONGEST_REPLY = 0.5
 """For the 95th percentile."""
@@ -92,34 +95,45 @@ async def profiles(address, finished):
 
 
 async def overloaded(address, viewers):
+    """The share of the peak that is kept, and how many jobs end. The peak is timed either side."""
+    _, before = await load(address, math.ceil(1.5 * viewers))
     job = asyncio.create_task(profiles(address, finished := []))
-    _, rate = await load(address, viewers, OVERLOAD_SECONDS)
+    _, rate = await load(address, OVERLOAD * viewers, OVERLOAD_SECONDS)
     job.cancel()
-    return rate, len(finished)
+    await asyncio.sleep(5)  # The server drops a job that nobody asks for.
+    _, after = await load(address, math.ceil(1.5 * viewers))
+    return rate / statistics.mean([before, after]), len(finished)
+
+
+def measures(address):
+    link = f"{RUN}&compare_tab=composition&delta={random.uniform(9e-6, 1e-5)}"  # In no cache.
+    return *asyncio.run(capacity(address)), asyncio.run(load(address, 30, 6, "compare", link))[1]
 
 
 def main(revision):
     print("| Tree | Viewers in time | Most frames a second | On Composition, with 30 viewers |")
     print("|---|---:|---:|---:|")
-    served = []
-    with tempfile.TemporaryDirectory() as folder:
+    with tempfile.TemporaryDirectory() as folder, contextlib.ExitStack() as servers:
         unpack(revision, folder)
-        for name, tree in ((revision, Path(folder).resolve()), ("Working tree", ROOT)):
-            with harness.dashboard("--allow-host", "class.invalid", env=environment(tree)) as url:
-                viewers, peak = asyncio.run(capacity(url))
-                link = f"{RUN}&compare_tab=composition"
-                _, slow = asyncio.run(load(url, 30, page="compare", link=link))
-                print(f"| {name} | {viewers} | {peak:.0f} | {slow:.0f} a second |", flush=True)
-                served.append(viewers)
-                if tree == ROOT:
-                    rate, jobs = asyncio.run(overloaded(url, OVERLOAD * viewers))
-    ratio = served[1] / served[0]
-    print(f"\nViewers: {ratio:.1f} times as many (target: {WANTED_RATIO})")
+        urls = {
+            name: servers.enter_context(
+                harness.dashboard("--allow-host", "class.invalid", env=environment(tree))
+            )
+            for name, tree in ((revision, Path(folder).resolve()), (NOW, ROOT))
+        }
+        served = {name: [] for name in urls}
+        for name in ROUNDS * list(urls):
+            viewers, peak, slow = measures(urls[name])
+            print(f"| {name} | {viewers} | {peak:.0f} | {slow:.0f} a second |", flush=True)
+            served[name].append(viewers)
+        then, now = map(statistics.median_low, served.values())
+        share, jobs = asyncio.run(overloaded(urls[NOW], now))
+    print(f"\nViewers: {now / then:.1f} times as many, by the medians (target: {WANTED_RATIO})")
     print(
-        f"With {OVERLOAD * viewers} viewers: {rate / peak:.0%} of the most frames (target: "
+        f"With {OVERLOAD * now} viewers: {share:.0%} of the most frames (target: "
         f"{WANTED_SHARE:.0%}). In {OVERLOAD_SECONDS} s, {jobs} profiles ended"
     )
-    return ratio >= WANTED_RATIO and rate >= WANTED_SHARE * peak and jobs > 0
+    return now >= WANTED_RATIO * then and share >= WANTED_SHARE and jobs > 0
 
 
 if __name__ == "__main__":
