@@ -84,7 +84,7 @@ class Composed(NamedTuple):
         """The least ε, from the first loss up, at which the chords in e^ε fall to `delta`."""
         xp = backend_of(self.losses)
         right = xp.argmax(self.deltas <= delta)
-        sides = right - 1 * (right > 0), right
+        sides = right - 1 * (right > 0), right  # Unlike `maximum`, this keeps an index whole.
         start, end = (xp.take(self.losses, side) for side in sides)
         high, low = (xp.take(self.deltas, side) for side in sides)
         drop = xp.maximum(high - low, TINY)
@@ -167,8 +167,8 @@ def error_gain(tilt: Column, spacing: Column, points: Column) -> Column:
 
 def _convolved(plan: Plan) -> Composed:
     xp, (first, last), stride = backend_of(plan.floor), plan.span, plan.layout.stride
-    tilt, (tilted, error) = plan.tilted.tilt, plan.tilted.convolve(plan.layout, first * stride)
-    spacing, points = stride * plan.total.spacing, last - first + 1
+    tilted, error = plan.tilted.convolve(plan.layout, first * stride)
+    tilt, spacing, points = plan.tilted.tilt, stride * plan.total.spacing, last - first + 1
     places, bottom = xp.arange(int(xp.largest(points))), spacing * first
     # The curve begins at `start`. No mass lies between that and the window.
     start = xp.minimum(plan.floor, bottom)

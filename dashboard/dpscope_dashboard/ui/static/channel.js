@@ -72,9 +72,9 @@ export class Channel {
     }
     // The server may have drawn another position than the one asked for: newer, or by a race older.
     const next = this.#queue[1]?.change;
-    if (isSameSlider(request.change, next))
-      this.#queue.splice(0, next.value === reply.drawn ? 2 : 1);
-    else if (!reply.drawn) this.#queue.shift();
+    const hasNext = isSameSlider(request.change, next);
+    if (hasNext || !reply.drawn) this.#queue.shift();
+    if (hasNext && next.value === reply.drawn) this.#queue.shift();
     this.link = reply.link ?? this.link;
     keep(reply.kept);
     this.#pump(); // The server works on the next frame while this one is painted.
