@@ -19,4 +19,4 @@ class AttackLoss(GridLoss):
         alone = max((each.lower_epsilon(delta) for each in atoms), default=0.0)
         if atoms and sum(steps for _, steps in self.parts) == 1:
             return alone
-        return max(alone, lower_bound.lower_epsilon(self._columns(), delta, 1))
+        return max(alone, lower_bound.lower_epsilon(self.columns(), delta, 1))

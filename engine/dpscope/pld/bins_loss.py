@@ -180,8 +180,7 @@ def _pooled(epochs: Sequence[Epoch], repeat: int) -> Epoch:
 def _one_try(loss: PrivacyLoss, delta: float, fineness: float) -> UpperEpsilon:
     if not isinstance(loss, GridLoss):
         return loss.epsilon(delta)
-    columns = [Uses(pair, np.float64(steps)) for pair, steps in loss.parts]
-    found = fitted_grid.upper_epsilon(columns, delta, fineness)
+    found = fitted_grid.upper_epsilon(loss.columns(), delta, fineness)
     return UpperEpsilon(found.epsilon.item(), found.excess.item())
 
 

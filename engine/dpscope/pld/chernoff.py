@@ -135,30 +135,19 @@ class Sum:
 
         # With this period at most `tail` wraps into the window from each side, even after
         # untilting, which magnifies what wraps from above and damps what wraps from below.
-        above = self._reach(tail, tilt, first * spacing) / spacing
+        above = xp.first(self._reaches(tail, xp.join(tilt), first * spacing)) / spacing
         from_below = self.downward + self.orders * last * spacing - log_tail
         below = xp.minimum(xp.min(from_below / (self.orders + tilt)) / spacing, last - least)
         period = xp.ceil(xp.maximum(last - first, xp.maximum(above, below))) + 1
         cuts = xp.sign(lowest - least) + (last < most)
         return Window(first, last, period, tail * cuts)
 
-    def _reach(self, tail: float, tilt: Column, start: Column) -> Column:
-        """A period with which at most `tail` wraps down onto losses from `start`."""
-        xp, gaps = backend_of(self.orders), self.orders - tilt
-        periods = _periods(self.upward - self.orders * start - math.log(tail), gaps)
-        return xp.minimum(xp.min(periods), self.largest_loss - start)
-
     def _reaches(self, tail: float, tilts: Array, start: Column) -> Array:
-        """`_reach` at each tilt."""
+        """For each tilt, a period with which at most `tail` wraps down onto losses from `start`."""
         xp, gaps = backend_of(tilts), self.orders[..., None, :] - tilts[..., None]
         exponents = (self.upward - self.orders * start - math.log(tail))[..., None, :]
-        return xp.minimum(xp.min(_periods(exponents, gaps))[..., 0], self.largest_loss - start)
-
-
-def _periods(exponents: Array, gaps: Array) -> Array:
-    """Only an order that is above the tilt, by its gap, bounds what wraps down."""
-    xp, is_above = backend_of(gaps), gaps > 0
-    return xp.where(is_above, exponents / xp.where(is_above, gaps, 1.0), math.inf)
+        periods = xp.where(gaps > 0, exponents / xp.where(gaps > 0, gaps, 1.0), math.inf)
+        return xp.minimum(xp.min(periods)[..., 0], self.largest_loss - start)
 
 
 def log_hockey_stick_factor(orders: Array) -> Array:

@@ -145,11 +145,8 @@ class TiltedSum:
         values = values * xp.exp(1j * unit * (waves * shift % period))
         if widest > 1:
             response = self._thinning(unit * waves, stride)
-            values, errors, gain = (
-                values * response,
-                errors * abs(response),
-                abs(xp.first(response)),
-            )
+            gains = abs(response)
+            values, errors, gain = values * response, errors * gains, xp.first(gains)
         masses, error = kernel.invert(Spectrum(values, errors), length)
         return masses, error + NEGLIGIBLE * stride * gain
 

@@ -56,10 +56,9 @@ def chords(knots: Array, deltas: Array, epsilons: Array) -> Array:
     xp = backend_of(knots)
     inside = xp.minimum(epsilons, xp.last(knots))
     right = xp.maximum(xp.search(knots, inside), 1)
-    sides = right - 1, right
-    (start, end), (high, low) = (
-        [xp.take(each, side) for side in sides] for each in (knots, deltas)
-    )
+    left = right - 1
+    start, end = xp.take(knots, left), xp.take(knots, right)
+    high, low = xp.take(deltas, left), xp.take(deltas, right)
     return low + xp.expm1(inside - end) / xp.minimum(xp.expm1(start - end), -TINY) * (high - low)
 
 

@@ -31,7 +31,7 @@ class GridLoss:
         """Ordinary runs take one try. Others get a finer lattice, then their jumps set apart."""
         tries = []
         for fineness in (1, REFINEMENT):
-            found = fitted_grid.upper_epsilon(self._columns(), delta, fineness)
+            found = fitted_grid.upper_epsilon(self.columns(), delta, fineness)
             tries.append(UpperEpsilon(found.epsilon.item(), found.excess.item()))
             if any(getattr(pair, "is_draft", False) for pair, _ in self.parts):
                 return UpperEpsilon(tries[0].value, 0)  # Coarse on purpose, and soon replaced.
@@ -41,7 +41,7 @@ class GridLoss:
 
     @CACHE.memoize
     def lower_epsilon(self, delta: float) -> float:
-        parts, upper = self._columns(), self.epsilon(delta).value
+        parts, upper = self.columns(), self.epsilon(delta).value
         lower = lower_bound.lower_epsilon(parts, delta, 1)
         if not self._affords_retries:
             return lower
@@ -53,12 +53,12 @@ class GridLoss:
 
     @CACHE.memoize
     def curves(self) -> DeltaCurves:
-        totals = fitted_grid.directions(self._columns(), CURVE_TAIL)
+        totals = fitted_grid.directions(self.columns(), CURVE_TAIL)
         return DeltaCurves.of(*(fitted_grid.untilted(total, Composed.curve) for total in totals))
 
     @CACHE.memoize
     def tail_curve(self, delta: float) -> DeltaCurve:
-        totals = fitted_grid.directions(self._columns(), delta * TAIL_SHARE)
+        totals = fitted_grid.directions(self.columns(), delta * TAIL_SHARE)
         return DeltaCurves.of(*(fitted_grid.sharp_curve(total, delta) for total in totals)).worst
 
     def most(self) -> float:
@@ -80,7 +80,7 @@ class GridLoss:
         return sum(getattr(pair, "cost", 1) for pair, _ in self.parts) <= MOST_RETRIED
 
     def _with_jumps_apart(self, delta: float) -> float:
-        remove, *others = fitted_grid.directions(self._columns(), delta * TAIL_SHARE)
+        remove, *others = fitted_grid.directions(self.columns(), delta * TAIL_SHARE)
         if len(remove.terms) > 1 or (cut := jumps.cut_for(remove.terms[0], delta)) is None:
             return math.inf
         epsilon = jumps.epsilon_with_jumps_apart(remove.terms[0], cut, delta)
@@ -88,5 +88,6 @@ class GridLoss:
             epsilon = np.maximum(epsilon, fitted_grid.epsilon_above(epsilon, add, delta).epsilon)
         return float(fitted_grid.with_margin(epsilon).item())
 
-    def _columns(self) -> list[Uses]:
+    def columns(self) -> list[Uses]:
+        """The parts, as the fitted grid takes them."""
         return [Uses(pair, np.float64(steps)) for pair, steps in self.parts]

@@ -131,7 +131,7 @@ def _connect_the_dots(spacing: Column, indices: Array, p: LogTails, q: LogTails)
     """
     xp = backend_of(indices)
     starts, widths = indices[..., :-1] * spacing, xp.diff(indices) * spacing
-    mass, mass_error = _cell_masses(p)
+    mass, mass_error = _cell_masses(p, 0.0)
     scaled, scaled_error = _cell_masses(q, starts)
     upper = (mass - scaled + mass_error + scaled_error) / xp.maximum(-xp.expm1(-widths), TINY)
     upper = xp.minimum(xp.maximum(upper, 0), mass)
@@ -141,11 +141,10 @@ def _connect_the_dots(spacing: Column, indices: Array, p: LogTails, q: LogTails)
     return Lattice(spacing, indices, _log(masses * MASS_MARGIN), xp.exp(xp.last(p.above)), blur)
 
 
-def _cell_masses(tails: LogTails, log_scales: Array = None) -> tuple[Array, Array]:
+def _cell_masses(tails: LogTails, log_scales: Array) -> tuple[Array, Array]:
     """Each cell's scaled mass, and the rounding error of that."""
     xp = backend_of(tails.below)
-    logs = (tail if log_scales is None else log_scales + tail for tail in cell_tails(tails))
-    outer, inner = map(xp.exp, logs)
+    outer, inner = (xp.exp(log_scales + tail) for tail in cell_tails(tails))
     return xp.maximum(outer - inner, 0), TAIL_ROUNDING * outer
 
 

@@ -3,9 +3,10 @@
 import math
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from decimal import ROUND_CEILING, Context
 from random import Random
 from typing import Any, NamedTuple, TypeAlias
+
+from dpscope.mechanisms.sampling.unsampled import rounded_up
 
 Values: TypeAlias = Mapping[str, Any]
 """A lesson's controls, by name."""
@@ -113,7 +114,7 @@ def spelt_up(limit: float) -> str:
     >>> spelt_up(2.3817), spelt_up(50), spelt_up(1234.5)
     ('2.39', '50', '1,240')
     """
-    return spelt(float(Context(prec=3, rounding=ROUND_CEILING).create_decimal(str(limit))))
+    return rounded_up(limit, digits=3)
 
 
 def spelt(figure: float) -> str:

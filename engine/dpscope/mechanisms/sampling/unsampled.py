@@ -29,16 +29,16 @@ def rho_of(squared_sensitivity: float, noise_multiplier: float) -> float:
     return squared_sensitivity / (2 * noise_multiplier**2) * (1 + 2 * ULP)
 
 
-def rounded_up(value: float) -> str:
-    """Four digits, for a phrase. A last place that is only rounding does not raise them.
+def rounded_up(value: float, digits: int = 4) -> str:
+    """For a phrase. A last place that is only rounding does not raise the digits.
 
     >>> rounded_up(79), rounded_up(0.80612), rounded_up(14627), rounded_up(math.inf)
     ('79', '0.8062', '14,630', '∞')
     """
     if math.isinf(value):
         return "∞"
-    digits = Context(prec=4, rounding=ROUND_CEILING).create_decimal(f"{value:.14g}")
-    return f"{float(digits):,g}"
+    rounded = Context(prec=digits, rounding=ROUND_CEILING).create_decimal(f"{value:.14g}")
+    return f"{float(rounded):,g}"
 
 
 def finite_or_none(value: float) -> float | None:
