@@ -137,11 +137,23 @@ def test_a_link_reopens_the_same_page(visit):
     expect(visit().get_by_test_id("epsilon")).to_have_text("2.39")  # Another viewer's is their own.
 
 
+REFRESH = """async () => {
+  const { tab } = await import("/dpscope/static/tab.js");
+  tab.refresh();
+  await new Promise((resolve) => tab.whenSettled(resolve));
+}"""
+"""Asks for a fresh frame, as a page that is still at work does."""
+
+
 def test_bad_input_is_explained_and_the_rest_is_kept(visit):
     page = visit()
     enter(page, "Epochs", "10")
     enter(page, "Sampling rate", "1.5")
+    refusal = page.get_by_role("alert").element_handle()
+    page.evaluate(REFRESH)
+    assert refusal.is_visible()  # It is the same element, so a screen reader says it once.
     expect(page.get_by_role("alert")).to_contain_text("Sampling rate must be")
+    expect(page.get_by_test_id("notice")).to_have_count(0)
     expect(box(page, "Epochs")).to_have_value("10")
     expect(box(page, "Sampling rate")).to_have_value("0.00426667")
     enter(page, "Noise multiplier", "0")

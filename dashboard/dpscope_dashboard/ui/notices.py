@@ -20,7 +20,7 @@ class Notice(TypedDict):
 
     tree: Node
     refused: bool
-    """A refusal is in its frame's own tree too. This copy serves once that frame is gone."""
+    """A refusal is in its frame's own tree too. This copy serves once its place is gone."""
 
 
 def notice_of(

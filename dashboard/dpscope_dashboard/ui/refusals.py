@@ -29,6 +29,7 @@ def show_refusal(tree: Node, name: str, text: str) -> None:
     for node in walk(tree):
         if node["attributes"].get("data-control") == name:
             text += f" It stays at {node['attributes']['data-shown']}."
-            node["children"][-2] = element("p.problem", text, role="alert")
+            node["children"][-2] = element("p.problem", text, role="alert", data_refusal=True)
             return
-    tree["children"][0]["children"].append(element("p.problem.lesson", text, role="alert"))
+    header = tree["children"][0]
+    header["children"].append(element("p.problem.lesson", text, role="alert", data_refusal=True))

@@ -2,6 +2,7 @@
 // the page on show. The tab has one, and so has each step of a talk.
 
 import { Channel } from "./channel.js";
+import { withRefusal } from "./refusal.js";
 
 export class Exchange {
   channel;
@@ -9,6 +10,8 @@ export class Exchange {
   view = null;
   /** What the last change gave cause to say. It stands until a change that does more than look. */
   #notice = null;
+  /** The tree that came with the last change, if it was refused on the page on show. */
+  #refused = null;
   /** What must wait until every change has been drawn. */
   #waiting = [];
 
@@ -28,6 +31,7 @@ export class Exchange {
   detach(view) {
     if (this.view === view) this.view = null;
     if (this.#notice?.refused) this.#notice = null;
+    this.#refused = null;
   }
 
   refresh() {
@@ -45,10 +49,10 @@ export class Exchange {
       view?.forgetDownloads();
     }
     const isOurs = view?.name === page;
-    if (isOurs) view.paint(frame);
+    if (change) this.#refused = isOurs && frame.notice?.refused ? frame.tree : null;
+    if (isOurs) view.paint(withRefusal(frame.tree, this.#refused));
     else if (view && change) this.channel.send(view.name, null); // It came from a page that was left.
-    // A refusal stands at its control, in the frame that brings it.
-    view?.notify(isOurs && change && this.#notice?.refused ? null : this.#notice);
+    view?.notify(this.#refused && view.showsRefusal ? null : this.#notice);
     this.settle();
   }
 

@@ -65,6 +65,10 @@ export class LiveView {
     return this.exchange.isSettled && !isPending && this.#charts.isDrawn;
   }
 
+  get showsRefusal() {
+    return this.#own("[data-refusal]").length > 0;
+  }
+
   retheme() {
     this.#charts.retheme();
   }
@@ -84,10 +88,10 @@ export class LiveView {
     this.#typing = null;
   }
 
-  paint(frame) {
+  paint(tree) {
     this.report("");
     keepingFocus(this.root, () => {
-      this.#page = patch(this.#page, frame.tree, {
+      this.#page = patch(this.#page, tree, {
         isBusy: (input) => input === this.#typing || this.exchange.channel.awaits(input.dataset),
         drawChart: (element, figure) => this.#charts.draw(element, figure, this.held),
       });
