@@ -102,3 +102,22 @@ def test_a_right_answer_is_accepted_and_a_wrong_one_rejected(lesson, number):
             wrong = set(range(len(task.options))) - {right}
         assert not any(task.judge(each).right for each in wrong)
     assert len(questions) > len(SEEDS) / 2
+
+
+@pytest.mark.parametrize(("lesson", "number"), ALL)
+def test_a_verdict_rounds_a_bound_to_its_safe_side(lesson, number):
+    for seed in SEEDS[:8]:
+        task = exercise(lesson, number, seed)
+        if isinstance(task, Pick):
+            return
+        if isinstance(task, Goal):
+            exact = task.figure(task.solution)
+            verdict = task.judge(dict(task.values) | {task.control: task.solution})
+        else:
+            exact, verdict = task.truth, task.judge(task.truth)
+        shown = numbers_in(verdict.explanation)[0]
+        assert shown == pytest.approx(exact, rel=0.01)
+        if "the floor" in task.question:
+            assert shown <= exact
+        elif re.search(r"At most|the limit|What ε|until ε|an ε", task.question):
+            assert shown >= exact

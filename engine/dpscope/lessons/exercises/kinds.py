@@ -12,6 +12,27 @@ Values: TypeAlias = Mapping[str, Any]
 """A lesson's controls, by name."""
 
 
+def spelt(figure: float) -> str:
+    return f"{float(f'{figure:.3g}'):,g}"
+
+
+def spelt_up(limit: float) -> str:
+    """An upper limit, which stays one.
+
+    >>> spelt_up(2.3817), spelt_up(50), spelt_up(1234.5)
+    ('2.39', '50', '1,240')
+    """
+    return rounded_up(limit, digits=3)
+
+
+def spelt_down(floor: float) -> str:
+    """
+    >>> spelt_down(2.3877), spelt_down(50), spelt_down(0)
+    ('2.38', '50', '0')
+    """
+    return spelt_up(-floor).removeprefix("-")
+
+
 class Verdict(NamedTuple):
     right: bool
     explanation: str
@@ -25,6 +46,8 @@ class Prediction:
     truth: float
     unit: str = ""
     tolerance: float = 0
+    spell: Callable[[float], str] = spelt
+    """How a truth with a tolerance is rounded. A bound takes its safe side."""
     why: str
     values: Values
     """At which the lesson shows the answer."""
@@ -37,7 +60,7 @@ class Prediction:
 
     def judge(self, answer: float) -> Verdict:
         right = abs(answer - self.truth) <= self.tolerance + 1e-9 * abs(self.truth)
-        truth = f"about {spelt(self.truth)}" if self.tolerance else f"{self.truth:,g}"
+        truth = f"about {self.spell(self.truth)}" if self.tolerance else f"{self.truth:,g}"
         return Verdict(right, f"It is {truth}{self.unit}. {self.why}")
 
 
@@ -67,6 +90,8 @@ class Goal:
     solution: float
     figure: Callable[[Any], float]
     """Of the control's value."""
+    spell: Callable[[float], str] = spelt
+    """How the figure is rounded. A bound takes its safe side."""
     unit: str = ""
     width: float
     """Of the band on either side, as a share of the figure."""
@@ -91,7 +116,8 @@ class Goal:
             if name != self.control and values[name] != start:
                 return Verdict(False, f"Move only one control. Put the other back to {start}.")
         (low, high), found = self.band, self.figure(values[self.control])
-        said = f"That gives about {spelt(found)}{self.unit}" if found < math.inf else "That gives ∞"
+        amount = f"about {self.spell(found)}{self.unit}" if found < math.inf else "∞"
+        said = f"That gives {amount}"
         if low <= found <= high:
             return Verdict(True, f"{said}. {self.why}")
         return Verdict(
@@ -106,16 +132,3 @@ Setter: TypeAlias = Callable[[Random], Exercise]
 def drawn(random: Random, low: float, high: float) -> float:
     """A number of two digits, evenly on a log scale."""
     return float(f"{low * (high / low) ** random.random():.2g}")
-
-
-def spelt_up(limit: float) -> str:
-    """An upper limit, which stays one.
-
-    >>> spelt_up(2.3817), spelt_up(50), spelt_up(1234.5)
-    ('2.39', '50', '1,240')
-    """
-    return rounded_up(limit, digits=3)
-
-
-def spelt(figure: float) -> str:
-    return f"{float(f'{figure:.3g}'):,g}"

@@ -21,6 +21,7 @@ def _best_guess(random: Random) -> Prediction:
         truth=100 * limit_of(RandomizedResponse(epsilon)).accuracy,
         unit="%",
         tolerance=2,
+        spell=spelt_up,
         why="An output can shift even odds to exp(ε) to 1, which is a chance of "
         "exp(ε) ÷ (1 + exp(ε)).",
         values={"epsilon": epsilon},
@@ -104,6 +105,7 @@ def _queries_for_a_total(random: Random) -> Goal:
         figure=lambda count: upper_epsilon(
             compose(Laplace(1 / epsilon), repeat=count), delta=DELTA
         ),
+        spell=spelt_up,
         width=0.04,
         why="At first the total grows with the number of queries, and later more like its root.",
         values={"queries": 5, "epsilon": epsilon},
@@ -154,6 +156,7 @@ def _epsilon_for_a_limit(random: Random) -> Goal:
         control="epsilon",
         solution=drawn(random, 0.7, 3),
         figure=lambda epsilon: 100 * limit_of(Laplace(1 / epsilon)).accuracy,
+        spell=spelt_up,
         unit="%",
         width=0.02,
         why="The limit depends on the noise alone, and holds after any transformation.",
@@ -178,6 +181,7 @@ def _family_for_a_limit(random: Random) -> Goal:
         control="size",
         solution=random.randint(2, 9),
         figure=lambda size: 100 * limit_of(Laplace(1 / (size * one_count.RECORD_EPSILON))).accuracy,
+        spell=spelt_up,
         unit="%",
         width=0.01,
         why="A family moves the count by its size, so the same noise hides it less well.",
@@ -218,6 +222,7 @@ def _allowed_by_epsilon(random: Random) -> Prediction:
         truth=100 * same_epsilon.allowed_by_epsilon(epsilon, fpr),
         unit="%",
         tolerance=2,
+        spell=spelt_up,
         why="A member is flagged at most exp(ε) times as often as a non-member, plus δ.",
         values={"epsilon": epsilon, "fpr": fpr},
     )

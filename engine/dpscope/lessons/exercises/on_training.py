@@ -4,7 +4,15 @@ import dataclasses
 from random import Random
 
 from dpscope.lessons import error_floor, overfitting
-from dpscope.lessons.exercises.kinds import Goal, Pick, Prediction, Setter, drawn, spelt_up
+from dpscope.lessons.exercises.kinds import (
+    Goal,
+    Pick,
+    Prediction,
+    Setter,
+    drawn,
+    spelt_down,
+    spelt_up,
+)
 from dpscope.lessons.experiments import LINE_UP, WATCHED_RUN, membership_run
 from dpscope.lessons.same_epsilon import most_caught
 from dpscope.lessons.scoring import DELTA, gaussian_noise, limit_of
@@ -32,6 +40,7 @@ def _step_for_a_budget(random: Random) -> Goal:
         figure=lambda step: upper_epsilon(
             dataclasses.replace(WATCHED_RUN, steps=step), delta=DELTA
         ),
+        spell=spelt_up,
         width=0.03,
         why="Every step is a release. ε grows roughly with the square root of their number.",
         values={"step": 5},
@@ -46,6 +55,7 @@ def _shuffled_epsilon(random: Random) -> Prediction:
         f"the data is shuffled into {batches} batches. What ε is guaranteed for that epoch?",
         truth=epsilon,
         tolerance=0.2,
+        spell=spelt_up,
         why="The target is still in exactly one step, and the guarantee takes no credit for the "
         "shuffle. Only random sampling can leave it out.",
         values={"batches": batches, "noise": noise},
@@ -59,6 +69,7 @@ def _batches_for_a_budget(random: Random) -> Goal:
         control="batches",
         solution=random.randint(20, 80),
         figure=lambda batches: upper_epsilon(sampled_epoch(batches, noise), delta=DELTA),
+        spell=spelt_up,
         width=0.05,
         why="With smaller batches, any one step is less likely to hold the target.",
         values={"batches": 2, "noise": noise},
@@ -86,6 +97,7 @@ def _epsilon_against_membership(random: Random) -> Goal:
         control="epsilon",
         solution=drawn(random, 3, 15),
         figure=lambda epsilon: 100 * limit_of(membership_run(epsilon)).accuracy,
+        spell=spelt_up,
         unit="%",
         width=0.02,
         why="The limit comes from the run’s whole trade-off curve, and not from its ε alone.",
@@ -120,6 +132,7 @@ def _epsilon_against_the_line_up(random: Random) -> Goal:
         control="epsilon",
         solution=drawn(random, 3, 10),
         figure=lambda epsilon: 100 * _most_picked(epsilon),
+        spell=spelt_up,
         unit="%",
         width=0.06,
         why="A server can pick an image out long before it can draw it.",
@@ -149,6 +162,7 @@ def _epsilon_for_a_floor(random: Random) -> Goal:
         control="epsilon",
         solution=drawn(random, 8, 20),
         figure=lambda epsilon: 100 * error_floor.floor_of(epsilon, answers),
+        spell=spelt_down,
         unit="%",
         width=0.04,
         why="All the answers share the leaked bits, so even a large ε leaves a floor.",
@@ -175,6 +189,7 @@ def _epsilon_for_a_gap(random: Random) -> Goal:
         control="epsilon",
         solution=drawn(random, 0.04, 0.4),
         figure=lambda epsilon: 100 * overfitting.gap_limit(epsilon),
+        spell=spelt_up,
         width=0.1,
         why="While ε is small the limit is about ε ÷ 2, however many rules are tried.",
         values={"epsilon": 0.8},
