@@ -30,6 +30,11 @@ def expect_in_url(page, part):
     expect(page).to_have_url(re.compile(f"[?&]{re.escape(part)}(&|$)"))
 
 
+def expect_frame_with(page, text):
+    """For a state that passes so soon that an `expect`, which polls, could miss it."""
+    return page.expect_response(lambda reply: "/frame/" in reply.url and text in reply.text())
+
+
 def wait_until(page, holds):
     """For a state of the test itself. Playwright runs a test's handlers only while it waits."""
     end = time.monotonic() + PATIENCE

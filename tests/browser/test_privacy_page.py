@@ -8,6 +8,7 @@ from tests.browser.steps import (
     click_on_map,
     enter,
     expect_epsilon_to_match_the_url,
+    expect_frame_with,
     expect_in_url,
     scenario_of,
     sweep_and_release,
@@ -47,7 +48,7 @@ def test_an_assumption_chosen_here_holds_on_explore(visit):
 
 def test_a_coarse_bound_is_refined_while_the_slider_rests(visit, address):
     page = visit(f"{address}/?sampling=balls_in_bins")
-    with page.expect_response(lambda response: "data-draft" in response.text()):
+    with expect_frame_with(page, "data-draft"):
         grab(page, "Noise multiplier")(0.3)
     page.mouse.up()
     expect(page).to_have_url(re.compile("&noise_multiplier="))
@@ -79,9 +80,9 @@ def test_a_solution_applies_with_a_click(visit, address):
 
 def test_the_map_is_coarse_first_names_its_device_and_takes_a_click(visit, address):
     page = visit(f"{address}/privacy?epochs=17", charts=1)
-    open_tab(page, "What-if map")
+    with expect_frame_with(page, "A coarse map"):
+        open_tab(page, "What-if map")
     status = page.get_by_test_id("map-status")
-    expect(status).to_contain_text("coarse")
     expect(status).to_contain_text(re.compile("32 × 32.*computed on (the CPU|CUDA)"))
     expect(page.locator(".contourlabels text").first).to_be_visible()
     click_on_map(page, 0.8, 0.5)
