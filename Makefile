@@ -5,6 +5,9 @@ BENCHMARKS := accountant truncated bins schedules limits checkpoint devices sync
 # A copy without the release in its git history leaves these out.
 BENCHMARKS += $(shell git cat-file -e 24deeef 2>/dev/null && echo against_release capacity first_floor)
 
+# The tests and benchmarks start dpscope dozens of times, and each start would compile it anew.
+unexport PYTHONDONTWRITEBYTECODE
+
 .PHONY: run test lint format bench gpu
 
 run: .venv/.run

@@ -15,14 +15,18 @@ def profile_folder(tmp_path_factory):
 
 
 @pytest.fixture(scope="module")
-def window(profile_folder):
-    """A browser that keeps its compiled scripts on disk, which halves the time to open a page."""
+def window(profile_folder, address):
+    """A browser that keeps its compiled scripts, which halves the time to open a page.
+
+    They are on disk, and in the one process that all tabs share. The first tab keeps that alive.
+    """
+    options = harness.launch_options()
+    options["args"].append("--process-per-site")
     with (
         sync_playwright() as playwright,
-        playwright.chromium.launch_persistent_context(
-            profile_folder, **harness.launch_options()
-        ) as context,
+        playwright.chromium.launch_persistent_context(profile_folder, **options) as context,
     ):
+        context.pages[0].goto(f"{address}/_stcore/health")
         yield context
 
 
@@ -34,7 +38,7 @@ def browser(window):
 @pytest.fixture
 def visit(window, browser, address):
     """Opens pages, each as a new viewer. None may throw an error or call on another host."""
-    blank, hosts, faults = window.pages[0], set(), []
+    first_tab, hosts, faults = window.pages[0], set(), []
 
     def watch(target):
         asked = urlsplit(target.url)
@@ -64,5 +68,5 @@ def visit(window, browser, address):
             each.close()
     for host in hosts:
         stored = {"origin": f"http://{host}", "storageTypes": "cookies,local_storage"}
-        window.new_cdp_session(blank).send("Storage.clearDataForOrigin", stored)
+        window.new_cdp_session(first_tab).send("Storage.clearDataForOrigin", stored)
     assert faults == []

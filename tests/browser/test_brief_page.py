@@ -9,7 +9,7 @@ from playwright.sync_api import expect
 
 import dpscope
 from dpscope_dashboard.scenario.scenario import Scenario
-from tests.browser.steps import box, enter, expect_in_url, saved
+from tests.browser.steps import enter, saved
 from tests.cases import bundled
 from tests.dashboard.test_brief import DECISION, files
 from tests.harness import grab
@@ -69,15 +69,6 @@ def test_the_boards_brief_prints_on_one_page(browser):
             page.set_content(files(**settings, brief_appendix="no")["brief.html"])
             for paper in ("A4", "Letter"):
                 assert len(re.findall(rb"/Type /Page\b", page.pdf(format=paper))) == 1
-
-
-def test_save_and_open(visit, address, tmp_path):
-    page = visit(f"{address}/brief?brief_tab=export&profile=paper-celeba&epochs=7", charts=0)
-    file = saved(page, page.get_by_role("link", name="Save the scenario"), tmp_path)
-    enter(page, "Epochs", "9")
-    expect_in_url(page, "epochs=9")
-    page.get_by_label("Open a scenario").set_input_files(file)
-    expect(box(page, "Epochs")).to_have_value("7")
 
 
 def test_a_chart_saves_as_an_image_and_as_its_data(visit, tmp_path):

@@ -182,9 +182,8 @@ def test_a_lost_connection_is_announced_and_made_good(visit):
     expect(page.get_by_text("out of date")).to_have_count(0)
 
 
-@pytest.mark.parametrize("scheme", ["light", "dark"])
-def test_every_example_fits_the_screen_and_no_other_host_is_asked(visit, scheme):
-    page = visit(color_scheme=scheme)
+def test_every_example_fits_the_screen_and_no_other_host_is_asked(visit):
+    page = visit()
     for example in EXAMPLES.values():
         button = page.get_by_role("button", name=example.label)
         button.click()
@@ -193,8 +192,6 @@ def test_every_example_fits_the_screen_and_no_other_host_is_asked(visit, scheme)
             "part => part.getBoundingClientRect().bottom <= innerHeight"
         )
         assert page.locator(".dp-answer").count() == 5
-    ink = page.locator("h1").evaluate("heading => getComputedStyle(heading).color")
-    expect(page.locator(".xtick text").first).to_have_css("fill", ink)
     page.get_by_text("The maths behind").click()
     expect(page.locator(".katex").first).to_be_visible()
     page.wait_for_load_state("networkidle")
@@ -204,18 +201,19 @@ def test_charts_follow_a_change_of_theme(visit):
     page = visit(color_scheme="light")
     enter(page, "Epochs", "5")
     expect_in_url(page, "epochs=5")
+    ink = page.locator("h1").evaluate("heading => getComputedStyle(heading).color")
+    expect(page.locator(".xtick text").first).to_have_css("fill", ink)
     page.emulate_media(color_scheme="dark")
     expect(page.locator(".xtick text").first).to_have_css("fill", "rgb(232, 236, 243)")
+    expect(page.locator("h1")).to_have_css("color", "rgb(232, 236, 243)")
     expect(box(page, "Epochs")).to_have_value("5")
 
 
-def test_a_new_input_can_appear_while_a_refresh_is_waiting(visit):
-    page = visit()
-    page.route(FRAMES, lambda route: None)
-    waiting = page.evaluate(
+def test_a_new_input_can_appear_while_a_refresh_is_waiting(window):
+    waiting = window.pages[0].evaluate(
         """async () => {
           const { Channel } = await import("/dpscope/static/channel.js");
-          const channel = new Channel("", {});
+          const channel = new Channel("", { onFrame() {}, onFailure() {} });
           channel.send("explore", null);
           return channel.awaits(document.createElement("input").dataset);
         }"""

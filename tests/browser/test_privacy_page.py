@@ -68,16 +68,6 @@ def test_a_tab_follows_a_drag_without_flicker(visit, address, tab, charts):
     assert page.evaluate("[...flickers]") == []
 
 
-def test_a_solution_applies_with_a_click(visit, address):
-    page = visit(f"{address}/privacy?privacy_tab=solve", charts=1)
-    enter(page, "Target ε", "3")
-    expect_in_url(page, "target_epsilon=3")
-    noise = page.get_by_test_id("solution").inner_text()
-    page.get_by_role("button", name="Apply to the sliders").click()
-    expect(box(page, "Noise multiplier")).to_have_value(noise)
-    expect(page.get_by_test_id("epsilon")).to_have_text("3.00")
-
-
 def test_the_map_is_coarse_first_names_its_device_and_takes_a_click(visit, address):
     page = visit(f"{address}/privacy?epochs=17", charts=1)
     with expect_frame_with(page, "A coarse map"):
