@@ -26,5 +26,12 @@ def show_page(pages: Pages, name: str) -> None:
     mount = st.components.v2.component("dpscope_live", css=styles, js=_LOADER, isolate_styles=False)
     mount(key=f"live-{name}", data={"page": name})
     if methods := pages[name].methods:
-        with st.expander("The maths behind these answers"):
-            st.markdown(methods)
+        _show_methods(methods)
+
+
+@st.fragment
+def _show_methods(methods: str) -> None:
+    """Only once they are unfolded: typesetting them would hold up the page's first answer."""
+    fold = st.expander("The maths behind these answers", on_change="rerun")
+    if fold.open:
+        fold.markdown(methods)
