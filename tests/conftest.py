@@ -35,3 +35,9 @@ def address():
 @pytest.fixture(scope="session")
 def weights(tmp_path_factory):
     return alexnet.save_weights(tmp_path_factory.mktemp("weights"))
+
+
+@pytest.fixture
+def few_draws(monkeypatch):
+    """Quicker profiles, for a test that is not about their strength. Their floors stay valid."""
+    monkeypatch.setattr("dpscope.reconstruction.block_estimator.DRAWS", 1500)

@@ -117,6 +117,7 @@ def test_an_older_scenario_file_keeps_the_warnings_beside_its_profile():
         assert "warnings are unknown" in unknown
 
 
+@pytest.mark.usefixtures("few_draws")
 def test_the_balanced_sample_warns_in_every_space():
     for space in ("pixel", "labels"):
         answers = Answers(Scenario(data="mnist", space=space), Session(waits=True))

@@ -182,6 +182,7 @@ def test_work_can_be_cancelled_and_tried_again():
     settings["session"].clear()
 
 
+@pytest.mark.usefixtures("few_draws")
 def test_bundled_results_persist_and_a_damaged_cache_costs_only_time(tmp_path, monkeypatch):
     def floor():
         return marked(finished(profile="mnist", space="labels"), "data-testid")["reconstruction"]

@@ -45,6 +45,7 @@ def test_a_flood_of_warnings_is_counted_and_does_not_bury_the_duplicates():
     assert reopened(profile) == profile
 
 
+@pytest.mark.usefixtures("few_draws")
 def test_a_bare_array_is_checked_too():
     assert profile_source(ROWS).warnings == ()
     assert "3,000 exact duplicates" in profile_source(np.repeat(ROWS, 4, axis=0)).warnings[0]
