@@ -44,8 +44,9 @@ def test_a_shortlist_survives_a_reload(visit, address):
 
 def test_the_sweep_shows_progress_and_then_its_maps(visit, address):
     page = visit(f"{address}/compare", charts=3, viewport={"width": 390, "height": 844})
-    with expect_frame_with(page, "Calibrating every run"):
+    with expect_frame_with(page, "Calibrating every run") as waiting:
         page.get_by_role("button", name="The (8, 1e-5) sweep").click()
+    assert re.search(r'"tag":"progress"[^}]*"aria-label":"Progress"', waiting.value.text())
     expect(page.get_by_text("runs from 0.0000 to 0.128")).to_be_visible()
     expect(page.locator(".heatmaplayer image")).to_have_count(2)
     assert page.get_by_test_id("stMain").evaluate("main => main.scrollWidth <= main.clientWidth")

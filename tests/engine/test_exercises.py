@@ -104,12 +104,12 @@ def test_a_right_answer_is_accepted_and_a_wrong_one_rejected(lesson, number):
     assert len(questions) > len(SEEDS) / 2
 
 
-@pytest.mark.parametrize(("lesson", "number"), ALL)
+@pytest.mark.parametrize(
+    ("lesson", "number"), [each for each in ALL if not isinstance(exercise(*each, 0), Pick)]
+)
 def test_a_verdict_rounds_a_bound_to_its_safe_side(lesson, number):
     for seed in SEEDS[:8]:
         task = exercise(lesson, number, seed)
-        if isinstance(task, Pick):
-            return
         if isinstance(task, Goal):
             exact = task.figure(task.solution)
             verdict = task.judge(dict(task.values) | {task.control: task.solution})

@@ -22,8 +22,7 @@ from tests.frames import follow, frame, marked, send, text
 
 
 @pytest.fixture(autouse=True)
-def small_stages(monkeypatch):
-    monkeypatch.setattr(block_estimator, "DRAWS", 1500)
+def small_stages(monkeypatch, few_draws):
     monkeypatch.setattr(stages, "MAX_WEIGHTED_RECORDS", 500)
     monkeypatch.setattr(stages, "FIRST_RECORDS", 300)
     for module in (stages, source, upload):
